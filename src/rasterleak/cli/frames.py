@@ -1,0 +1,5 @@
+"""Commands that restore and score frames."""
+
+import typer
+
+commands = typer.Typer()

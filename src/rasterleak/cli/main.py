@@ -1,0 +1,25 @@
+"""The `rasterleak` command."""
+
+import sys
+
+import typer
+
+from rasterleak.cli import frames
+from rasterleak.errors import RasterleakError
+
+app = typer.Typer(
+    help="Show what can be read from a recording of a display's emissions.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+app.add_typer(frames.commands)
+
+
+def main() -> None:
+    try:
+        app(prog_name="rasterleak")
+    except RasterleakError as error:
+        print(f"rasterleak: {error}", file=sys.stderr)
+        sys.exit(2)

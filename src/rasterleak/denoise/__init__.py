@@ -1,0 +1,1 @@
+"""Denoisers, the ONNX runner and the shipped weights."""

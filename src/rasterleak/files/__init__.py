@@ -1,0 +1,1 @@
+"""Recordings, images and pair folders, in and out."""

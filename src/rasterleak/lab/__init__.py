@@ -1,0 +1,1 @@
+"""The jobs that a lab runs, built from the stages."""

@@ -1,0 +1,1 @@
+"""Alignment, OCR and scores, on arrays. Nothing here restores."""

@@ -1,0 +1,1 @@
+"""From samples to a frame: detection, timing, averaging and cropping."""

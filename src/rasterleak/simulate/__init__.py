@@ -1,0 +1,1 @@
+"""Screens, video links, the channel and the receiver."""
