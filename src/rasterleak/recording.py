@@ -31,6 +31,7 @@ class Recording:
     full_scale: float | None = None  # the largest value that I or Q can hold, where known
     channels: int = 1  # how many the file holds
     notes: tuple[str, ...] = ()  # sentences for the report on how the file was read
+    channel_names: tuple[str, ...] = ()  # of all the file's channels, where it names them
 
     @classmethod
     def from_array(

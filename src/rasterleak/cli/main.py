@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from rasterleak.cli import frames
+from rasterleak.cli import frames, info
 from rasterleak.errors import RasterleakError
 
 app = typer.Typer(
@@ -15,6 +15,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 app.add_typer(frames.commands)
+app.add_typer(info.commands)
 
 
 def main() -> None:
