@@ -1,0 +1,134 @@
+"""A radio and its raster software, at pixel rate: band, noise, interference and detection."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+from scipy import fft
+
+from rasterleak.frame import Frame, FrameKind
+from rasterleak.simulate.channel import filter_lines
+from rasterleak.simulate.links import complex_normal
+
+_KINDS: tuple[FrameKind, ...] = ("magnitude", "real", "complex")
+
+
+@dataclass(frozen=True)
+class Receiver:
+    """Levels are RMS, relative to the detail of the picture within the band."""
+
+    kind: FrameKind = "magnitude"
+    samples_per_px: float = 0.5
+    tuning_error: float = 0.0  # the band's centre less the harmonic, in sample rates
+    carrier: complex = 5.0  # the pixel clock's own harmonic
+    noise: float = 0.3
+    tones: float = 0.0
+    stripes: float = 0.0  # lines and bands of lines that differ in level, gain and noise
+    phase_drift_rad: float = 0.0  # from one line to the next
+    jitter_px: float = 0.0
+    line_blend: float = 0.0  # the share of a neighbouring line that resizing mixes in
+    holds_samples: bool = False  # each sample is repeated until the next, as TempestSDR does
+
+
+def random_receiver(rng: np.random.Generator, *, size_px: float = 16) -> Receiver:
+    """Draw a receiver. Only large text gets a very narrow band, since small text is lost there."""
+
+    def between(low: float, high: float) -> float:
+        return float(np.exp(rng.uniform(np.log(low), np.log(high))))
+
+    def sometimes(share: float, low: float, high: float) -> float:
+        return between(low, high) if rng.random() < share else 0.0
+
+    kind = _KINDS[rng.choice(3, p=(0.68, 0.1, 0.22))]
+    narrowest = float(np.clip(4.5 / size_px, 0.08, 0.33))
+    return Receiver(
+        kind=kind,
+        samples_per_px=between(0.3, 0.55) if rng.random() < 0.6 else between(narrowest, 1),
+        tuning_error=rng.uniform(-0.4, 0.4) * (rng.random() < 0.35),
+        carrier=sometimes(0.75, 1, 15) * np.exp(2j * np.pi * rng.random()),
+        noise=between(0.15, 0.9) if rng.random() < 0.7 else between(0.03, max(1.2, size_px / 18)),
+        tones=sometimes(0.4, 0.08, 0.9),
+        stripes=sometimes(0.25, 0.1, 2),
+        phase_drift_rad=sometimes(0.4, 0.002, 0.06),
+        jitter_px=sometimes(0.35, 0.1, 0.7),
+        line_blend=sometimes(0.25, 0.08, 0.5),
+        holds_samples=kind == "magnitude" and rng.random() < 0.55,
+    )
+
+
+def receive(emission: np.ndarray, receiver: Receiver, rng: np.random.Generator) -> Frame:
+    """The frame that a receiver makes of an emission, on the emission's grid."""
+    lines, columns = emission.shape
+    from_centre = fft.fftfreq(columns) / receiver.samples_per_px - receiver.tuning_error
+    band = 1 / np.sqrt(1 + np.abs(from_centre / rng.uniform(0.4, 0.5)) ** rng.uniform(6, 24))
+    signal = filter_lines(emission, band)
+    signal /= _detail(signal, receiver.samples_per_px) or 1
+    signal += np.complex64(receiver.carrier)
+    noise = filter_lines(complex_normal(rng, emission.shape), band / np.sqrt(np.mean(band**2)))
+    noise *= receiver.noise
+    if receiver.stripes:
+        gain, level, hiss = (receiver.stripes * _bands(rng, lines) for _ in range(3))
+        signal *= np.exp(0.1 * gain)
+        signal += level * complex_normal(rng, ())
+        noise *= np.exp(0.25 * hiss)
+    if receiver.phase_drift_rad:
+        steps = rng.normal(0, receiver.phase_drift_rad, lines)
+        steps += (rng.random(lines) < 0.003) * rng.normal(0, 1, lines)
+        signal *= np.exp(1j * np.cumsum(steps)).astype(np.complex64)[:, None]
+    signal += noise
+    for _ in range(rng.integers(1, 4) if receiver.tones else 0):
+        across = receiver.samples_per_px * (receiver.tuning_error + rng.uniform(-0.5, 0.5))
+        down = rng.random() * (rng.random() < 0.8)  # one locked to the line makes upright stripes
+        signal += np.outer(
+            receiver.tones * 0.7 * complex_normal(rng, ()) * _wave(down, lines),
+            _wave(across, columns),
+        )
+    if receiver.kind == "complex":
+        planes = signal.view(np.float32).reshape(lines, columns, 2)
+        return Frame(_redraw(planes, receiver, rng).view(np.complex64)[..., 0], "complex")
+    detected = np.abs(signal) if receiver.kind == "magnitude" else signal.real.copy()
+    return Frame(_redraw(detected, receiver, rng), receiver.kind)
+
+
+def _detail(signal: np.ndarray, samples_per_px: float) -> float:
+    """The RMS of changes over about a sample, which large flat areas do not add to."""
+    step = max(2, round(1.2 / samples_per_px))
+    change = signal[:, step:] - signal[:, :-step]
+    return float(np.sqrt(np.vdot(change, change).real / change.size / 2))
+
+
+def _wave(cycles_per_step: float, count: int) -> np.ndarray:
+    return np.exp(2j * np.pi * cycles_per_step * np.arange(count)).astype(np.complex64)
+
+
+def _bands(rng: np.random.Generator, lines: int) -> np.ndarray:
+    """A column of values that vary from line to line, in waves or in steps."""
+    form = rng.random()
+    if form < 0.35:
+        values = rng.standard_normal(lines)
+    elif form < 0.7:
+        values = 1.4 * np.sin(rng.uniform(0.02, 1.5) * np.arange(lines) + rng.uniform(0, 7))
+    else:
+        values = rng.standard_normal(lines + 1)[np.cumsum(rng.random(lines) < 0.04)]
+    return values.astype(np.float32)[:, None]
+
+
+def _redraw(image: np.ndarray, receiver: Receiver, rng: np.random.Generator) -> np.ndarray:
+    """Place samples on the pixel grid as imperfectly as raster software does."""
+    lines, columns = image.shape[:2]
+    rows = np.arange(lines)[:, None]
+    across = np.arange(columns) + rng.normal(0, receiver.jitter_px, (lines, 1))
+    if receiver.holds_samples:
+        offsets = rows * rng.random() + rng.random()
+        across = np.rint(across * receiver.samples_per_px + offsets) - offsets
+        across /= receiver.samples_per_px
+    down = np.broadcast_to(rows + receiver.line_blend * rng.choice((-1, 1)), across.shape)
+    return cv2.remap(
+        image,
+        across.astype(np.float32),
+        down.astype(np.float32, order="C"),
+        cv2.INTER_LINEAR,
+        borderMode=cv2.BORDER_REFLECT_101,
+    )
