@@ -22,13 +22,18 @@ class Channel:
         return (np.exp(-2j * np.pi * turns) @ self.gains).astype(np.complex64)
 
 
-def random_channel(rng: np.random.Generator, *, mild: bool = False) -> Channel:
-    """A direct path with echoes within 8 pixels and, unless `mild`, sometimes a ghost."""
-    strength = rng.uniform(0, 0.25 if mild else 0.65)
+def random_channel(rng: np.random.Generator, *, mild: bool = False, sloped: bool = False) -> Channel:
+    """A direct path with echoes within 8 pixels and, unless `mild`, sometimes a ghost.
+
+    A `sloped` channel passes the signal's changes more than its level.
+    """
+    strength = rng.uniform(0, 0.25 if mild or sloped else 0.6)
     delays = np.array([0, rng.uniform(1, 5), rng.uniform(2, 8), rng.uniform(-5, -1)])
     gains = np.array([1, *(strength * np.array([1, 0.6, 0.6]) * complex_normal(rng, (3,)))])
-    if not mild and rng.random() < 0.15:  # an antenna that follows the signal's slope
-        gains[1], delays[1] = -rng.uniform(0.5, 1), rng.uniform(1, 4)
+    if sloped:
+        share = rng.choice((0, 1, rng.random(), rng.random()))
+        gains[[1, 3]] = -min(1, rng.uniform(0.4, 1.3)) * np.array([share, 1 - share])
+        gains[2] *= rng.random() < 0.5
     # The picture lies where the power arrives, so that a restorer can know where to draw it.
     delays -= np.average(delays, weights=np.abs(gains) ** 2)
     if not mild and rng.random() < 0.3:

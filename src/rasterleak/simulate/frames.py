@@ -24,6 +24,8 @@ def simulate_frame(
 
     The frame is on the screen's grid; with a mode, it is the whole raster with its blanking.
     """
-    link = link or random_link(rng, "vga" if rng.random() < 0.12 else "tmds")
-    arriving = propagate(emit(screen, link, mode), channel or random_channel(rng))
+    link = link or random_link(rng, "vga" if rng.random() < 0.2 else "tmds")
+    sloped_share = 0.65 if link.bit_weights is None else 0.15
+    channel = channel or random_channel(rng, sloped=rng.random() < sloped_share)
+    arriving = propagate(emit(screen, link, mode), channel)
     return receive(arriving, receiver or random_receiver(rng), rng)

@@ -12,6 +12,7 @@ from rasterleak.simulate import tmds
 
 LinkKind = Literal["tmds", "vga"]
 
+_HARMONIC_SHARES = (0.04, 0.24, 0.22, 0.06, 0.08, 0.06, 0.12, 0.15, 0.03)  # of the 1st to 9th
 _BITS = (np.arange(1024)[:, None] >> np.arange(10) & 1).astype(np.float32)
 
 
@@ -26,15 +27,26 @@ class Link:
 
 
 def random_link(rng: np.random.Generator, kind: LinkKind = "tmds") -> Link:
-    """Draw a cable and a harmonic."""
-    lanes = _lane_gains(rng)
+    """Draw a cable and a harmonic.
+
+    Phases are counted from bit 8, the XOR flag. It is what tells black from white on the wire,
+    and fits to real frames find that a receiver's picture lies along it.
+    """
+    lanes = 1 + rng.uniform(0, 0.7) * complex_normal(rng, (3,))
+    lanes *= np.exp(-1j * np.angle(lanes.sum()))
     if kind == "vga":
         return Link(lanes)
-    phases = np.exp(-2j * np.pi * rng.integers(1, 10) * np.arange(10) / 10)
-    bits = lanes[:, None] * phases * (1 + rng.uniform(0, 0.3) * complex_normal(rng, (3, 10)))
-    edges = _lane_gains(rng)[:, None] * phases * (rng.random() < 0.5) * rng.uniform(0, 1.5)
-    levels = lanes * (rng.random() < 0.3) * 2 * complex_normal(rng, ())
-    return Link(levels, bits, edges, limited_range=rng.random() < 0.2)
+    harmonic = rng.choice(np.arange(1, 10), p=_HARMONIC_SHARES)
+    phases = np.exp(-2j * np.pi * harmonic * (np.arange(10) - 8) / 10)
+    bits = lanes[:, None] * phases * (1 + rng.uniform(0, 0.2) * complex_normal(rng, (3, 10)))
+    if rng.random() < 0.45:
+        bits[:, 8] *= rng.uniform(1, 2.2)
+    edges = None
+    if rng.random() < 0.4:  # rises and falls that differ, and a detector that is not linear
+        pattern = rng.uniform(-0.4, 0.8) + 0.5 * complex_normal(rng, ()) * phases
+        edges = lanes[:, None] * (pattern + 0.3 * complex_normal(rng, (10,)))
+    levels = lanes * (rng.random() < 0.2) * 2 * complex_normal(rng, ())
+    return Link(levels, bits, edges, limited_range=rng.random() < 0.1)
 
 
 def emit(screen: np.ndarray, link: Link, mode: VideoMode | None = None) -> np.ndarray:
@@ -57,7 +69,7 @@ def emit(screen: np.ndarray, link: Link, mode: VideoMode | None = None) -> np.nd
         symbols = tmds.encode(levels)
         picture += values[symbols]
         blanking = values[tmds.CONTROL_SYMBOLS[0]]
-        if link.edge_weights is not None and link.edge_weights.any():
+        if link.edge_weights is not None:
             edges = (_BITS @ link.edge_weights[lane]).astype(np.complex64)
             picture += edges[_changes(symbols)]
             blanking += edges[_changes(tmds.CONTROL_SYMBOLS[:1])[0]]
@@ -75,7 +87,3 @@ def complex_normal(rng: np.random.Generator, shape: tuple[int, ...]) -> np.ndarr
 def _changes(symbols: np.ndarray) -> np.ndarray:
     """A 1 for each bit that differs from the bit sent before it."""
     return (symbols ^ (symbols << 1 | np.roll(symbols, 1, axis=-1) >> 9)) & 0x3FF
-
-
-def _lane_gains(rng: np.random.Generator) -> np.ndarray:
-    return 1 + rng.uniform(0, 1) * complex_normal(rng, (3,))

@@ -22,7 +22,8 @@ class Receiver:
     kind: FrameKind = "magnitude"
     samples_per_px: float = 0.5
     tuning_error: float = 0.0  # the band's centre less the harmonic, in sample rates
-    carrier: complex = 5.0  # the pixel clock's own harmonic
+    carrier: float = 5.0  # the pixel clock's own harmonic
+    phase_rad: float = 0.0  # of the picture, against the carrier and the real part
     noise: float = 0.3
     tones: float = 0.0
     stripes: float = 0.0  # lines and bands of lines that differ in level, gain and noise
@@ -45,11 +46,12 @@ def random_receiver(rng: np.random.Generator, *, size_px: float = 16) -> Receive
     narrowest = float(np.clip(4.5 / size_px, 0.08, 0.33))
     return Receiver(
         kind=kind,
-        samples_per_px=between(0.3, 0.55) if rng.random() < 0.6 else between(narrowest, 1),
-        tuning_error=rng.uniform(-0.4, 0.4) * (rng.random() < 0.35),
-        carrier=sometimes(0.75, 1, 15) * np.exp(2j * np.pi * rng.random()),
-        noise=between(0.15, 0.9) if rng.random() < 0.7 else between(0.03, max(1.2, size_px / 18)),
-        tones=sometimes(0.4, 0.08, 0.9),
+        samples_per_px=between(0.33, 0.55) if rng.random() < 0.6 else between(narrowest, 1),
+        tuning_error=rng.uniform(-0.35, 0.35) * (rng.random() < 0.25),
+        carrier=sometimes(0.78, 0.7, 15),
+        phase_rad=np.pi * (rng.random() < 0.65) + rng.normal(0, rng.choice((0.3, 0.3, 0.5, 1.2))),
+        noise=between(0.15, 0.8) if rng.random() < 0.7 else between(0.03, max(1.2, size_px / 18)),
+        tones=sometimes(0.35, 0.08, 0.7),
         stripes=sometimes(0.25, 0.1, 2),
         phase_drift_rad=sometimes(0.4, 0.002, 0.06),
         jitter_px=sometimes(0.35, 0.1, 0.7),
@@ -62,10 +64,11 @@ def receive(emission: np.ndarray, receiver: Receiver, rng: np.random.Generator) 
     """The frame that a receiver makes of an emission, on the emission's grid."""
     lines, columns = emission.shape
     from_centre = fft.fftfreq(columns) / receiver.samples_per_px - receiver.tuning_error
-    band = 1 / np.sqrt(1 + np.abs(from_centre / rng.uniform(0.4, 0.5)) ** rng.uniform(6, 24))
+    band = 1 / np.sqrt(1 + np.abs(from_centre / rng.uniform(0.33, 0.5)) ** rng.uniform(6, 24))
     signal = filter_lines(emission, band)
-    signal /= _detail(signal, receiver.samples_per_px) or 1
-    signal += np.complex64(receiver.carrier)
+    detail = _detail(signal, receiver.samples_per_px) or 1
+    signal *= np.complex64(np.exp(1j * receiver.phase_rad) / detail)
+    signal += receiver.carrier
     noise = filter_lines(complex_normal(rng, emission.shape), band / np.sqrt(np.mean(band**2)))
     noise *= receiver.noise
     if receiver.stripes:
