@@ -26,6 +26,21 @@ class Box:
     def slices(self) -> tuple[slice, slice]:
         return slice(self.top, self.top + self.height), slice(self.left, self.left + self.width)
 
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.height, self.width
+
+    def grown(self, columns: int, lines: int) -> Box:
+        """With a margin all round, but not past the top or the left of the picture."""
+        left, top = max(self.left - columns, 0), max(self.top - lines, 0)
+        right, bottom = self.left + self.width + columns, self.top + self.height + lines
+        return Box(left, top, right - left, bottom - top)
+
+    def within(self, shape: tuple[int, ...]) -> Box:
+        """Cut at the bottom and the right of a picture of this shape."""
+        width, height = min(self.width, shape[1] - self.left), min(self.height, shape[0] - self.top)
+        return Box(self.left, self.top, width, height)
+
 
 @dataclass(frozen=True, eq=False)
 class Frame:
@@ -52,3 +67,12 @@ class Frame:
             return cls(array.astype(np.complex64, copy=False), "complex")
         data = array.astype(np.float32, copy=False)
         return cls(data / np.iinfo(array.dtype).max if array.dtype.kind == "u" else data)
+
+    def components(self) -> list[np.ndarray]:
+        """A real frame's data, or a complex one's two parts with most of the detail in the first."""
+        if not np.iscomplexobj(self.data):
+            return [self.data]
+        change = self.data[::2, 3:] - self.data[::2, :-3]
+        angle = np.angle(np.square(change / (np.abs(change).max(initial=0) or 1)).sum()) / 2
+        turned = self.data * np.complex64(np.exp(-1j * angle))
+        return [turned.real.copy(), turned.imag.copy()]
