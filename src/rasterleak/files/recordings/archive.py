@@ -7,8 +7,8 @@ import tarfile
 from pathlib import Path, PurePosixPath
 
 from rasterleak.errors import InputError
-from rasterleak.files.recordings.binary import Region
-from rasterleak.files.recordings.limits import MAX_ARCHIVE_MEMBERS, MAX_METADATA_BYTES
+from rasterleak.files.recordings.limits import MAX_MEMBERS, MAX_METADATA_BYTES
+from rasterleak.files.recordings.storage import Region
 
 
 class _Headers(io.FileIO):
@@ -26,17 +26,20 @@ class _Headers(io.FileIO):
 def members(path: Path) -> dict[PurePosixPath, Region]:
     """The plain files in an archive; links are left out. A cut archive gives what remains."""
     found: dict[PurePosixPath, Region] = {}
+    whole = Region.of(path)
     try:
         with _Headers(path) as file, tarfile.open(fileobj=file, mode="r:") as archive:
             for index, member in enumerate(archive):
-                if index == MAX_ARCHIVE_MEMBERS:
-                    raise InputError(path, f"it has over {MAX_ARCHIVE_MEMBERS} members, the limit.")
-                rest = Region.of(path, member.offset_data)
+                if index == MAX_MEMBERS:
+                    raise InputError(path, f"it has over {MAX_MEMBERS} members, the limit.")
+                if member.size < 0:
+                    raise tarfile.TarError("a member has a negative size")
+                rest = whole.part(member.offset_data)
                 if member.isreg() and not member.issparse():
-                    found[PurePosixPath(member.name)] = rest.first(member.size)
+                    found[PurePosixPath(member.name)] = rest.part(0, member.size)
                 if rest.size < member.size + -member.size % tarfile.BLOCKSIZE:
                     break
-    except (tarfile.TarError, ValueError, OverflowError, RecursionError) as error:
+    except (tarfile.TarError, ValueError, OverflowError, IndexError, RecursionError) as error:
         raise InputError(
             path, f"not a sound tar archive ({error}). If it is compressed, unpack it first."
         ) from error

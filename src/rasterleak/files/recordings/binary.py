@@ -4,71 +4,20 @@ from __future__ import annotations
 
 from bisect import bisect_right
 from collections.abc import Sequence
-from dataclasses import dataclass
-from pathlib import Path
-from typing import Protocol
+from dataclasses import replace
 
 import numpy as np
 
-from rasterleak.errors import InputError
 from rasterleak.files.recordings.datatypes import Datatype
-from rasterleak.files.recordings.limits import MAX_METADATA_BYTES
 from rasterleak.files.recordings.request import UNSTATED
+from rasterleak.files.recordings.storage import Region
 from rasterleak.recording import Capture, Recording
 
-_BLOCK_BYTES = 1 << 18  # small enough to be converted while it is still in the cache
-
-
-class Bytes(Protocol):
-    """Stored bytes that several threads may read at once."""
-
-    @property
-    def size(self) -> int: ...
-
-    def read_into(self, buffer: np.ndarray, position: int) -> None: ...
-
-
-@dataclass(frozen=True)
-class Region:
-    """A stretch of a file. Each read opens the file anew, so there is nothing to close."""
-
-    path: Path
-    offset: int
-    size: int
-
-    @classmethod
-    def of(cls, path: Path, offset: int = 0) -> Region:
-        """All of a file from `offset` on."""
-        if not path.is_file():
-            raise InputError(path, "there is no such file.")
-        return cls(path.absolute(), offset, max(0, path.stat().st_size - offset))
-
-    def first(self, size: int) -> Region:
-        return Region(self.path, self.offset, max(0, min(size, self.size)))
-
-    def read_into(self, buffer: np.ndarray, position: int) -> None:
-        try:
-            with self.path.open("rb") as file:
-                file.seek(self.offset + position)
-                filled = file.readinto(buffer.data)
-        except OSError as error:
-            raise InputError(self.path, f"cannot read it: {error.strerror or error}.") from error
-        if filled < buffer.nbytes:
-            raise InputError(self.path, "the file became shorter while it was being read.")
-
-    def read_metadata(self) -> bytes:
-        """The whole region, which must be small."""
-        if self.size > MAX_METADATA_BYTES:
-            raise InputError(
-                self.path, f"its metadata is over the limit of {MAX_METADATA_BYTES >> 20} MiB."
-            )
-        buffer = np.empty(self.size, np.uint8)
-        self.read_into(buffer, 0)
-        return buffer.tobytes()
+_BLOCK_BYTES = 1 << 20  # small enough to be converted while it is still in the cache
 
 
 def binary_recording(
-    stored: Bytes,
+    stored: Region,
     datatype: Datatype,
     *,
     sample_rate_hz: float = UNSTATED,
@@ -128,7 +77,44 @@ def binary_recording(
         datatype.is_complex,
         (Capture(0, center_frequency_hz),),
         unit=unit,
-        full_scale=None if datatype.kind == "f" else (1 / datatype.step - 1) * abs(step),
+        full_scale=(1 / datatype.step - 1) * abs(step) if datatype.kind in "iu" else None,
         channels=channels,
         notes=tuple(notes),
     )
+
+
+def matrix_channel(
+    stored: Region, datatype: Datatype, rows: int, columns: int, channel: int
+) -> Recording:
+    """One channel of an array that is stored row by row. Time runs along its longer side."""
+    samples = max(rows, columns)
+    if rows >= columns:
+        return binary_recording(
+            stored, datatype, channel=channel, channels=columns, step=1, promised_samples=samples
+        )
+    row = stored.part(channel * samples * datatype.sample_bytes)
+    recording = binary_recording(row, datatype, step=1, promised_samples=samples)
+    return replace(recording, channels=rows)
+
+
+def joined(real: Recording, imaginary: Recording) -> Recording:
+    """The complex recording whose I and Q are stored apart."""
+
+    def read(start: int, count: int) -> np.ndarray:
+        result = np.empty(count, np.complex64)
+        result.real, result.imag = real.read(start, count), imaginary.read(start, count)
+        return result
+
+    shorter = min(real, imaginary, key=lambda part: part.samples)
+    return replace(shorter, reader=read, is_complex=True)
+
+
+def from_polar(recording: Recording, gain: float = 1) -> Recording:
+    """The recording whose pairs of values are magnitudes and phases in radians."""
+
+    def read(start: int, count: int) -> np.ndarray:
+        pairs = recording.read(start, count)
+        with np.errstate(over="ignore", invalid="ignore"):
+            return np.float32(gain) * pairs.real * np.exp(1j * pairs.imag)
+
+    return replace(recording, reader=read, full_scale=None)

@@ -30,7 +30,7 @@ class Datatype:
     """A real value, or I followed by Q."""
 
     is_complex: bool
-    kind: str  # "f", "i" or "u"
+    kind: str  # "f", "i", "u" (zero is half-way up) or "n" (unsigned, and zero is zero)
     bits: int
     byte_order: str = "<"
 
@@ -42,6 +42,14 @@ class Datatype:
         if match is None:
             raise SettingError(f"{text[:40]!r} is not a datatype. Use {RECEIVER_DATATYPES}.")
         return cls(match[1] == "c", match[2][0], int(match[2][1:]), "<>"[match[3] == "be"])
+
+    @classmethod
+    def of(cls, dtype: np.dtype) -> Datatype:
+        """The datatype of a numeric NumPy array."""
+        is_complex = dtype.kind == "c"
+        kind = {"c": "f", "u": "n"}.get(dtype.kind, dtype.kind)
+        bits = dtype.itemsize * (4 if is_complex else 8)
+        return cls(is_complex, kind, bits, "<>"[dtype.str[0] == ">"])
 
     @property
     def name(self) -> str:
@@ -89,4 +97,4 @@ class Datatype:
 
     @property
     def _dtype(self) -> np.dtype:
-        return np.dtype(f"{self.byte_order}{self.kind}{self.bits // 8}")
+        return np.dtype(f"{self.byte_order}{self.kind.replace('n', 'u')}{self.bits // 8}")

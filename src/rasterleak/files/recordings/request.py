@@ -10,7 +10,7 @@ from pathlib import Path
 
 from rasterleak.errors import InputError, SettingError
 from rasterleak.files.recordings.datatypes import Datatype
-from rasterleak.files.recordings.limits import MAX_CHANNELS
+from rasterleak.files.recordings.limits import MAX_CHANNELS, MIN_SAMPLE_RATE_HZ
 from rasterleak.recording import Recording
 
 UNSTATED = math.nan
@@ -28,7 +28,10 @@ class Request:
     channel: int | str | None = None
 
     def __post_init__(self) -> None:
-        if self.sample_rate_hz is not None and not 0 < self.sample_rate_hz < math.inf:
+        if (
+            self.sample_rate_hz is not None
+            and not MIN_SAMPLE_RATE_HZ <= self.sample_rate_hz < math.inf
+        ):
             raise SettingError(f"a sample rate must be above zero, not {self.sample_rate_hz}.")
         if self.center_frequency_hz is not None and not math.isfinite(self.center_frequency_hz):
             raise SettingError(f"{self.center_frequency_hz} is not a centre frequency.")
@@ -64,10 +67,19 @@ class Request:
                 raise self.error(f"{error.cause[:-1]}, or pass --sample-rate.") from error
             return UNSTATED
 
-    def pick(self, channels: int, names: Sequence[str] = ()) -> int:
-        """The index of the channel asked for, by name or by its number from 1."""
+    def stated_datatype(self, stated: Datatype) -> list[str]:
+        """A note, where the user gave a datatype and the file states another."""
+        if self.datatype in (None, stated):
+            return []
+        return [f"--datatype was not used, as the file states its own: {stated.name}."]
+
+    def check_channels(self, channels: int) -> None:
         if not 1 <= channels <= MAX_CHANNELS:
             raise self.error(f"it has {channels} channels; 1 to {MAX_CHANNELS} can be read.")
+
+    def pick(self, channels: int, names: Sequence[str] = ()) -> int:
+        """The index of the channel asked for, by name or by its number from 1."""
+        self.check_channels(channels)
         if self.channel is None:
             return 0
         asked = _plain(str(self.channel))
@@ -90,18 +102,18 @@ class Request:
         if recording.samples == 0:
             raise self.error("it holds no samples.")
         notes = list(recording.notes)
+        index = self.pick(recording.channels, recording.channel_names)
         if recording.channels > 1:
-            index = self.pick(recording.channels, recording.channel_names)
             name = f" ({recording.channel_names[index]})" if recording.channel_names else ""
             notes.append(
                 f"Only channel {index + 1} of {recording.channels}{name} was read; "
                 "--channel chooses another."
             )
         rate_hz = self.sample_rate_hz or recording.sample_rate_hz
-        if not 0 < rate_hz < math.inf:
+        if not MIN_SAMPLE_RATE_HZ <= rate_hz < math.inf:
+            cause = "does not state its" if math.isnan(rate_hz) else f"gives {rate_hz:g} Hz as its"
             raise self.error(
-                "the file does not state its sample rate. "
-                "Pass --sample-rate, for example --sample-rate 20M."
+                f"the file {cause} sample rate. Pass --sample-rate, for example --sample-rate 20M."
             )
         notes += _overruled("sample rate", recording.sample_rate_hz, rate_hz)
         captures = recording.captures

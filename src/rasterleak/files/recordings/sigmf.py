@@ -3,19 +3,21 @@
 from __future__ import annotations
 
 import json
+import re
 from collections.abc import Callable, Iterable
 from dataclasses import replace
-from pathlib import Path, PureWindowsPath
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from rasterleak.errors import InputError, SettingError
 from rasterleak.files.output import PathLike, staged
-from rasterleak.files.recordings import archive
-from rasterleak.files.recordings.binary import Region, binary_recording
+from rasterleak.files.recordings import archive, raw
+from rasterleak.files.recordings.binary import binary_recording
 from rasterleak.files.recordings.datatypes import Datatype
 from rasterleak.files.recordings.request import Request
+from rasterleak.files.recordings.storage import Region
 from rasterleak.recording import Capture, Recording
 
 META, DATA = ".sigmf-meta", ".sigmf-data"
@@ -25,6 +27,8 @@ _Fields = dict[str, Any]
 
 def read_pair(request: Request) -> Recording:
     meta = request.path.with_suffix(META)
+    if request.path != meta and request.datatype and _dataset(meta) is None:
+        return raw.read(request)
     if not meta.is_file():
         raise request.error(
             f"its metadata, {meta.name}, is missing. Put it beside this file, "
@@ -49,11 +53,7 @@ def read_archive(request: Request) -> Recording:
 
 def pair_files(path: Path) -> list[Path]:
     meta = path.with_suffix(META)
-    try:
-        fields, _ = _parse(Request(meta), Region.of(meta))
-        return [meta, meta.with_name(_dataset_name(Request(meta), fields, meta.name))]
-    except InputError:
-        return [meta, path.with_suffix(DATA)]
+    return [meta, _dataset(meta) or path.with_suffix(DATA)]
 
 
 def write_sigmf(
@@ -113,7 +113,7 @@ def _read(
     channels = request.count(fields.get("core:num_channels"), "core:num_channels", 1)
     datatype, notes = _datatype(request, fields)
     recording = binary_recording(
-        data.first(data.size - trailing),
+        data.part(0, data.size - trailing),
         datatype,
         sample_rate_hz=request.rate(fields.get("core:sample_rate"), "core:sample_rate"),
         channel=request.pick(channels),
@@ -127,7 +127,7 @@ def _read(
 def _parse(request: Request, meta: Region) -> tuple[_Fields, list[_Fields]]:
     """The global object, and the capture segments, of which there is always one."""
     try:
-        document = json.loads(meta.read_metadata())
+        document = json.loads(meta.read())
     except (ValueError, RecursionError) as error:
         raise request.error(
             f"its metadata is not valid JSON ({error}). Correct it, or open the {DATA} file "
@@ -141,10 +141,19 @@ def _parse(request: Request, meta: Region) -> tuple[_Fields, list[_Fields]]:
     return document["global"], segments
 
 
+def _dataset(meta: Path) -> Path | None:
+    """Where a metadata file says that its samples are, or None if it is missing or broken."""
+    try:
+        fields, _ = _parse(Request(meta), Region.of(meta))
+        return meta.with_name(_dataset_name(Request(meta), fields, meta.name))
+    except (InputError, OSError):
+        return None
+
+
 def _dataset_name(request: Request, fields: _Fields, meta_name: str) -> str:
     name = fields.get("core:dataset", meta_name.removesuffix(META) + DATA)
     if "core:dataset" in fields and not (
-        isinstance(name, str) and name.strip(".") and PureWindowsPath(name).name == name
+        isinstance(name, str) and re.fullmatch(r"(?!\.\.?$)[^/\\\0]+", name) and name[1:2] != ":"
     ):
         raise request.error("core:dataset must be the bare name of a file beside the metadata.")
     return name
@@ -159,10 +168,7 @@ def _datatype(request: Request, fields: _Fields) -> tuple[Datatype, list[str]]:
             cause = f"{text[:40]!r} is not a SigMF datatype" if text else "core:datatype is missing"
             raise request.error(f"{cause}. Pass --datatype, for example cf32_le.") from error
         return request.datatype, []
-    if request.datatype in (None, stated):
-        return stated, []
-    given = request.datatype or stated
-    return given, [f"The file's datatype is {stated.name}; the {given.name} given was used."]
+    return stated, request.stated_datatype(stated)
 
 
 def _captures(
