@@ -4,6 +4,7 @@ import sys
 
 import typer
 
+from rasterleak.cli import training
 from rasterleak.cli import frames, info
 from rasterleak.errors import RasterleakError
 
@@ -16,6 +17,7 @@ app = typer.Typer(
 )
 app.add_typer(frames.commands)
 app.add_typer(info.commands)
+app.add_typer(training.commands)
 
 
 def main() -> None:

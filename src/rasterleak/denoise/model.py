@@ -1,0 +1,96 @@
+"""A model: one ONNX file that describes itself."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+from dataclasses import dataclass, field
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from rasterleak.denoise.runtime import open_session
+from rasterleak.errors import InputError
+from rasterleak.files.output import PathLike
+
+FORMAT = 1
+METADATA_KEY = "rasterleak"
+MAX_MODEL_BYTES = 500_000_000
+SHIPPED_RESTORER = Path(__file__).with_name("restorer.onnx")
+
+
+@dataclass(frozen=True)
+class ModelDescription:
+    """What a model file says of itself."""
+
+    kind: str
+    architecture: dict[str, Any]  # enough to build the network again
+    inputs: list[str]
+    outputs: list[str]
+    normalisation: str
+    cell_px: tuple[int, int]  # the input's lines and columns are multiples of these
+    margin_px: tuple[int, int]  # the surroundings that a tile needs
+    training: list[dict[str, Any]]  # each run that made these weights, oldest first
+    format: int = FORMAT
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    path: Path
+    sha256: str
+    description: ModelDescription
+    session: Any = field(repr=False)
+
+    def run(self, planes: np.ndarray) -> np.ndarray:
+        try:
+            result = self.session.run(None, {self.session.get_inputs()[0].name: planes[None]})[0][0]
+        except Exception as error:  # ONNX Runtime's errors share no narrower class
+            raise InputError(self.path, f"this model fails to run: {error}") from error
+        expected = (len(self.description.outputs), *planes.shape[1:])
+        if result.shape != expected or not np.isfinite(result).all():
+            raise InputError(self.path, "this model is damaged: its output is not what it states.")
+        return result
+
+
+def load_model(model: Model | PathLike | None = None, *, kind: str = "restorer") -> Model:
+    """Open a model file, or the shipped restorer, and check that it is of the kind needed."""
+    if not isinstance(model, Model):
+        path = Path(model or SHIPPED_RESTORER)
+        try:
+            status = path.stat()
+            if status.st_size > MAX_MODEL_BYTES:
+                raise InputError(path, f"a model may have {MAX_MODEL_BYTES // 10**6} MB at most.")
+            model = _load(path, status.st_ino, status.st_mtime_ns)
+        except OSError as error:
+            raise InputError(path, f"{error.strerror}.") from error
+    if model.description.kind != kind:
+        found = model.description.kind
+        raise InputError(model.path, f"this model is of the kind {found!r}; a {kind} is needed.")
+    return model
+
+
+@lru_cache(maxsize=2)
+def _load(path: Path, *version: int) -> Model:
+    content = path.read_bytes()
+    try:
+        session = open_session(content)
+    except Exception as error:  # ONNX Runtime's errors share no narrower class
+        raise InputError(path, "this is no self-contained ONNX model, or is damaged.") from error
+    stated = session.get_modelmeta().custom_metadata_map.get(METADATA_KEY)
+    if stated is None:
+        raise InputError(path, "this ONNX model was not made by rasterleak train or calibrate.")
+    try:
+        fields = json.loads(stated)
+        if fields["format"] > FORMAT:
+            raise InputError(path, "a newer rasterleak made this model. Upgrade to use it.")
+        for name in ("cell_px", "margin_px"):
+            lines, columns = fields[name]
+            if not all(isinstance(size, int) and 0 < size <= 4096 for size in (lines, columns)):
+                raise ValueError(name)
+            fields[name] = (lines, columns)
+        description = ModelDescription(**fields)
+    except (ValueError, KeyError, TypeError) as error:
+        raise InputError(path, "this model's description of itself is damaged.") from error
+    return Model(path, hashlib.sha256(content).hexdigest(), description, session)

@@ -1,0 +1,63 @@
+"""Running ONNX networks: on a GPU where there is one, and in tiles to bound their memory."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+_PROVIDERS = ("CUDAExecutionProvider", "DmlExecutionProvider", "CPUExecutionProvider")
+
+
+def open_session(content: bytes, *, threads: int = 0) -> Any:
+    """Load a network. Passed as bytes, it has no folder to take other files from."""
+    import onnxruntime
+
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = threads
+    options.log_severity_level = 4
+    options.enable_cpu_mem_arena = False  # an arena never gives back the largest page's memory
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    available = onnxruntime.get_available_providers()
+    providers = [provider for provider in _PROVIDERS if provider in available]
+    return onnxruntime.InferenceSession(content, options, providers)
+
+
+def run_in_tiles(
+    network: Callable[[np.ndarray], np.ndarray],
+    planes: np.ndarray,
+    *,
+    cell_px: tuple[int, int],
+    margin_px: tuple[int, int],
+    tile_px: tuple[int, int],
+) -> np.ndarray:
+    """Apply a network that maps planes × lines × columns to planes on the same grid.
+
+    The network sees sizes that are multiples of `cell_px`, and each tile with `margin_px` of its
+    surroundings. Margins and tiles are multiples of the cell, so every tile has the same phase.
+    """
+    shape = planes.shape[1:]
+    result = None
+    for down, across in itertools.product(*map(_spans, shape, margin_px, tile_px)):
+        tile = planes[:, down[0], across[0]]
+        padding = [(0, -size % cell) for size, cell in zip(tile.shape[1:], cell_px, strict=True)]
+        output = network(np.pad(tile, [(0, 0), *padding], "edge"))
+        if result is None:
+            result = np.empty((len(output), *shape), output.dtype)
+        result[:, down[1], across[1]] = output[:, down[2], across[2]]
+    assert result is not None
+    return result
+
+
+def _spans(size: int, margin: int, tile: int) -> list[tuple[slice, slice, slice]]:
+    """For each tile along one axis: what it reads, what it fills, and where that lies in it."""
+    step = size if size <= tile + 2 * margin else tile
+    spans = []
+    for start in range(0, size, step):
+        first, end = max(start - margin, 0), min(start + step, size)
+        spans.append(
+            (slice(first, end + margin), slice(start, end), slice(start - first, end - first))
+        )
+    return spans

@@ -1,0 +1,151 @@
+"""The one training loop: bounded by minutes or steps, resumable, on a CPU or a GPU."""
+
+from __future__ import annotations
+
+import json
+import math
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+
+import numpy as np
+import torch
+from safetensors import SafetensorError, safe_open
+from safetensors.torch import save
+from torch import Tensor, nn
+
+from rasterleak.errors import InputError, RasterleakError
+from rasterleak.files.output import staged
+from rasterleak.progress import Progress, silent
+
+Batches = Iterator[tuple[np.ndarray, np.ndarray]]
+
+_CHECKPOINT_EVERY_S = 60
+_WARM_UP_STEPS = 40
+_DECAY_SHARE = 0.7  # the rate falls in a straight line to nothing over this last part of the run
+_CURVE_EVERY_STEPS = 50
+
+
+@dataclass(frozen=True)
+class Job:
+    """What to train, and on what."""
+
+    network: nn.Module
+    optimisers: list[torch.optim.Optimizer]
+    batches: Callable[[np.random.Generator], Batches]
+    loss: Callable[[Tensor, Tensor, float], Tensor]  # of output, target and the fraction done
+    identity: str  # a checkpoint is resumed only by a job of the same identity
+
+
+@dataclass
+class History:
+    """How far a run has come."""
+
+    steps: int = 0
+    seconds: float = 0.0
+    values_seen: int = 0  # pixels or samples
+    losses: list[float] = field(default_factory=list)  # the mean of each 50 steps
+
+    def summary(self) -> dict[str, float]:
+        return {
+            "steps": self.steps,
+            "minutes": round(self.seconds / 60, 1),
+            "pixels": self.values_seen,
+        }
+
+
+def fit(
+    job: Job,
+    checkpoint: Path,
+    *,
+    minutes: float,
+    steps: int | None = None,
+    seed: int = 0,
+    progress: Progress = silent,
+) -> History:
+    """Train in place for `steps` if they are given, else for `minutes` over all resumptions."""
+    device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+    network = job.network.to(device).train()
+    network._apply(_channels_last)
+    groups = [(group, group["lr"]) for one in job.optimisers for group in one.param_groups]
+    history = _resume(job, checkpoint) if checkpoint.exists() else History()
+    batches = job.batches(np.random.default_rng([seed, history.steps]))
+    saved = time.monotonic()
+    started = saved - history.seconds
+    recent: list[float] = []
+    while (done := history.steps / steps if steps else history.seconds / 60 / minutes) < 1:
+        pace = min((history.steps + 1) / _WARM_UP_STEPS, 1) * min((1 - done) / _DECAY_SHARE, 1)
+        for group, rate in groups:
+            group["lr"] = rate * pace
+        inputs, targets = (_channels_last(torch.from_numpy(a).to(device)) for a in next(batches))
+        loss = job.loss(network(inputs), targets, done)
+        recent.append(loss.item())
+        if not math.isfinite(recent[-1]):
+            raise RasterleakError(f"training diverged at step {history.steps}. Lower the rate.")
+        network.zero_grad()
+        loss.backward()
+        nn.utils.clip_grad_norm_(network.parameters(), 1.0)
+        for optimiser in job.optimisers:
+            optimiser.step()
+        history.steps += 1
+        history.values_seen += inputs[:, 0].numel()
+        history.seconds = time.monotonic() - started
+        progress(f"Step {history.steps}, loss {np.mean(recent):.4f}", done)
+        if len(recent) == _CURVE_EVERY_STEPS:
+            history.losses.append(round(float(np.mean(recent)), 5))
+            recent.clear()
+        if time.monotonic() - saved > _CHECKPOINT_EVERY_S:
+            _save(job, history, checkpoint)
+            saved = time.monotonic()
+    _save(job, history, checkpoint)
+    network.cpu().eval()
+    return history
+
+
+def _channels_last(tensor: Tensor) -> Tensor:
+    return tensor.contiguous(memory_format=torch.channels_last) if tensor.ndim == 4 else tensor
+
+
+def _save(job: Job, history: History, checkpoint: Path) -> None:
+    tensors = {f"network/{name}": value for name, value in job.network.state_dict().items()}
+    for number, optimiser in enumerate(job.optimisers):
+        for index, state in optimiser.state_dict()["state"].items():
+            tensors |= {f"{number}/{index}/{name}": value for name, value in state.items()}
+    data = save(
+        {name: value.contiguous() for name, value in tensors.items()},
+        {"identity": job.identity, "history": json.dumps(asdict(history))},
+    )
+    with staged(checkpoint.parent) as scratch:
+        (scratch / checkpoint.name).write_bytes(data)
+
+
+def _resume(job: Job, checkpoint: Path) -> History:
+    try:
+        with safe_open(checkpoint, "pt") as file:
+            metadata = file.metadata() or {}
+            tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+    except (OSError, SafetensorError) as error:
+        raise InputError(
+            checkpoint, "this checkpoint is damaged. Delete it to start anew."
+        ) from error
+    if metadata.get("identity") != job.identity:
+        raise InputError(
+            checkpoint,
+            "this is an unfinished run with other settings. Repeat its command to finish it, "
+            "choose another -o, or delete it.",
+        )
+    weights = {}
+    states: list[dict[int, dict[str, Tensor]]] = [{} for _ in job.optimisers]
+    for key, value in tensors.items():
+        match key.split("/"):
+            case ["network", name]:
+                weights[name] = value
+            case [number, index, name]:
+                states[int(number)].setdefault(int(index), {})[name] = _channels_last(value)
+    job.network.load_state_dict(weights)
+    for optimiser, state in zip(job.optimisers, states, strict=True):
+        groups = optimiser.param_groups
+        optimiser.load_state_dict(optimiser.state_dict() | {"state": state})
+        optimiser.param_groups = groups  # loading copies them, and the caller holds these
+    return History(**json.loads(metadata["history"]))

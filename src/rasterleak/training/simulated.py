@@ -1,0 +1,89 @@
+"""Endless simulated batches for the restorer."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Iterator
+
+import cv2
+import numpy as np
+from scipy import fft
+
+from rasterleak.denoise.inputs import normalise
+from rasterleak.frame import Frame
+from rasterleak.simulate.frames import simulate_frame
+from rasterleak.simulate.lettering import Lettering
+from rasterleak.simulate.receiver import random_receiver
+from rasterleak.simulate.screens import Screen, random_screen, random_text_size_px
+
+CROP_PX = (64, 224)
+
+_PAGE_PX = (160, 640)
+_SIMULATED_COLUMNS = 288  # wider than the crop, since filters wrap round
+_PAGES_KEPT = 400  # drawing text is slow, so each page is seen through many channels
+_CROPS_PER_PAGE = 36
+_EMPTY_SHARE = 0.03
+_HOPELESS = 0.09  # crops whose recoverable share is lower teach little, so most are passed over
+_HOPELESS_KEPT = 0.3
+
+
+def simulated_batches(
+    rng: np.random.Generator, lettering: Lettering, batch_size: int
+) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """Yield the restorer's inputs with its targets: the picture and the ink, 1 for white."""
+    examples = _examples(rng, lettering)
+    while True:
+        inputs, targets = zip(*(next(examples) for _ in range(batch_size)), strict=True)
+        yield np.stack(inputs), np.stack(targets)
+
+
+def _examples(
+    rng: np.random.Generator, lettering: Lettering
+) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    pages: deque[tuple[Screen, float]] = deque(maxlen=_PAGES_KEPT)
+    while True:
+        size_px = random_text_size_px(rng)
+        page = random_screen(rng, *_PAGE_PX[::-1], size_px=size_px, lettering=lettering)
+        pages.append((page, size_px))
+        for _ in range(min(_CROPS_PER_PAGE, 1 + len(pages) // 8)):
+            if example := _example(rng, *pages[rng.integers(len(pages))]):
+                yield example
+
+
+def _example(
+    rng: np.random.Generator, page: Screen, size_px: float
+) -> tuple[np.ndarray, np.ndarray] | None:
+    lines, columns = CROP_PX
+    left = int(rng.integers(_PAGE_PX[1] - _SIMULATED_COLUMNS + 1))
+    screen = page.part(left, int(rng.integers(_PAGE_PX[0] - lines + 1)), _SIMULATED_COLUMNS, lines)
+    if rng.random() < _EMPTY_SHARE:
+        screen = Screen.blank(_SIMULATED_COLUMNS, lines, screen.pixels[0, 0])
+    receiver = random_receiver(rng, size_px=size_px)
+    data = simulate_frame(screen.pixels, rng=rng, receiver=receiver).data
+    grey = cv2.cvtColor(screen.pixels, cv2.COLOR_RGB2GRAY) / np.float32(255)
+    planes = normalise(Frame.from_array(-data if rng.random() < 0.15 else data))
+    target = np.stack([grey, 1 - screen.coverage])
+    if rng.random() < 0.05:  # saved larger than the mode's pixels
+        zoom = rng.uniform(1, 2)
+        planes, target = (
+            np.stack([cv2.resize(plane, None, fx=zoom, fy=zoom)[:lines] for plane in stack])
+            for stack in (planes, target)
+        )
+    if rng.random() < 0.4:  # the rest of a whole frame has a say in the contrast and the level
+        planes *= np.float32(np.exp(rng.normal(0, 0.3)))
+        planes[2] += rng.normal(0, 1) * (rng.random() < 0.3)
+    start = (_SIMULATED_COLUMNS - columns) // 2
+    planes, target = planes[..., start : start + columns], target[..., start : start + columns]
+    hopeless = _recoverable_share(planes[:2], target[1]) < _HOPELESS
+    return None if hopeless and rng.random() > _HOPELESS_KEPT else (planes, target)
+
+
+def _recoverable_share(detail: np.ndarray, ink: np.ndarray) -> float:
+    """The share of the ink's variance along its lines that a linear filter could recover."""
+    wanted, *seen = fft.rfft(np.stack([ink, *detail]))[..., 6:]
+    power = np.sum(np.abs(wanted) ** 2)
+    recovered = sum(
+        np.sum(np.abs((x * wanted.conj()).sum(0)) ** 2 / (np.sum(np.abs(x) ** 2, 0) + 1e-9))
+        for x in seen
+    )
+    return float(recovered / power) if power > 1 else 1.0
