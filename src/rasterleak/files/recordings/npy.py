@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import io
 import tokenize
+import warnings
 from dataclasses import replace
 
 from numpy.lib import format as npy
@@ -22,7 +23,8 @@ def read(request: Request) -> Recording:
     try:
         is_first_version = npy.read_magic(head) == (1, 0)
         read_header = npy.read_array_header_1_0 if is_first_version else npy.read_array_header_2_0
-        shape, is_fortran, dtype = read_header(head)
+        with warnings.catch_warnings(action="ignore"):  # of headers that old versions wrote
+            shape, is_fortran, dtype = read_header(head)
     except (ValueError, TypeError, SyntaxError, RecursionError, tokenize.TokenError) as error:
         raise request.error("it is not a .npy file, or its header is damaged.") from error
     if dtype.kind not in "fciu":

@@ -12,10 +12,16 @@ import numpy as np
 
 from rasterleak.files.recordings.binary import binary_recording
 from rasterleak.files.recordings.datatypes import Datatype
-from rasterleak.files.recordings.limits import MAX_HEADER_BYTES
+from rasterleak.files.recordings.limits import MAX_HEADER_BYTES, MAX_LINE_CHARACTERS
 from rasterleak.files.recordings.request import UNSTATED, Request
 from rasterleak.files.recordings.storage import Spool
-from rasterleak.files.recordings.table_layout import Layout, find_layout, number_form, split_line
+from rasterleak.files.recordings.table_layout import (
+    Layout,
+    check_line_length,
+    find_layout,
+    number_form,
+    split_line,
+)
 from rasterleak.files.recordings.time_axis import TimeAxis
 from rasterleak.recording import Recording
 
@@ -36,7 +42,7 @@ def read(request: Request) -> Recording:
         positions = [column.position for column in (*chosen, layout.time) if column]
         file.seek(0)
         spool, times = Spool(request.path), TimeAxis(request)
-        notes: list[str] = []
+        notes = list(layout.notes)
         for numbers in _numbers(request, file, layout, positions, notes):
             with np.errstate(over="ignore"):
                 values = numbers[:, : len(chosen)] * [column.scale for column in chosen]
@@ -79,8 +85,8 @@ def _rate(request: Request, layout: Layout, times: TimeAxis) -> tuple[float, lis
 def _numbers(
     request: Request, file: TextIO, layout: Layout, positions: list[int], notes: list[str]
 ) -> Iterator[np.ndarray]:
-    """Blocks of rows by `positions`. Rows that lack a number may only come first or last."""
-    has_begun, fault = False, None
+    """Blocks of rows by `positions`. Rows that lack a number may only come last."""
+    fault = None
     for first_line, text in _blocks(request, file, layout, notes):
         numbers, is_missing = _parse(request, text, layout, positions)
         if is_missing.any():
@@ -88,7 +94,6 @@ def _numbers(
             blank = re.compile(rf'[\s"{re.escape(layout.separator)}]*')
             bad = [at for at in np.flatnonzero(is_missing) if not blank.fullmatch(lines[at])]
             good = np.flatnonzero(~is_missing)
-            bad = [at for at in bad if has_begun or (len(good) and at > good[0])]
         else:
             good, bad = np.array([len(numbers) - 1]), []
         is_resumed = len(good) and (fault or (bad and bad[0] < good[-1]))
@@ -96,7 +101,6 @@ def _numbers(
             fault = f"{first_line + bad[0]} ({lines[bad[0]][:60]!r})"
         if is_resumed:
             raise request.error(f"line {fault} lacks a number. Correct it, or cut the table there.")
-        has_begun = has_begun or len(good) > 0
         yield numbers[~is_missing] if is_missing.any() else numbers
     if fault:
         notes.append(f"The samples end before line {fault}, which lacks a number.")
@@ -110,14 +114,14 @@ def _blocks(
         file.readline()
     line = layout.header_lines + 1
     while text := file.read(_BLOCK_CHARACTERS):
-        rest = file.readline(MAX_HEADER_BYTES)
-        if len(rest) == MAX_HEADER_BYTES:
-            raise request.error(f"a line is over the limit of {MAX_HEADER_BYTES >> 20} MiB.")
+        rest = file.readline(MAX_LINE_CHARACTERS + 1)
+        check_line_length(request, len(rest))
         text += rest
         whole, _, last = text.rpartition("\n")
-        if last.strip() and _is_cut(last, layout):
+        last = last.rstrip(layout.separator + " ")
+        if last and _is_cut(last, layout):
             notes.append("The file is cut in the middle of a row, and was read up to the cut.")
-        elif last.strip():
+        elif last:
             whole = text
         if whole:
             yield line, whole + "\n"
