@@ -56,6 +56,15 @@ class Frame:
     active_area: Box | None = None  # where the picture lies, when the blanking was found
     frames_averaged: int | None = None
     noise_level: float | None = None  # RMS of the noise left in `data`
+    # Of a frame made from a recording. Powers are a sample, in the recording's unit squared.
+    leak_snr_db: float | None = None  # signal_power over noise_power, where both are measurable
+    leak_snr_uncertainty_db: float | None = None  # one standard deviation
+    signal_power: float | None = None  # what repeats from frame to frame, less its steady carrier
+    noise_power: float | None = None  # the rest, interferers included, before averaging
+    carrier_offset_hz: float | None = None  # how far the carrier lay above the centre frequency
+    start_s: float | None = None  # the stretch of the recording that was averaged
+    duration_s: float | None = None
+    notes: tuple[str, ...] = ()  # sentences for the report: a screen change, dropped samples
 
     @classmethod
     def from_array(cls, array: np.ndarray) -> Frame:

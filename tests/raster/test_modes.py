@@ -1,3 +1,4 @@
+import math
 import re
 import shutil
 import subprocess
@@ -25,8 +26,8 @@ def edid_decode(*arguments):
     return modes
 
 
-def is_cvt(mode, reduced):
-    size = f"w={mode.width},h={mode.height},fps={round(mode.refresh_hz)},rb={reduced}"
+def is_cvt(mode, rate, reduced):
+    size = f"w={mode.width},h={mode.height},fps={rate},rb={reduced}"
     (reference,) = edid_decode("--cvt", size)
     # Its floating point can round a clock that is an exact number of kilohertz down by one.
     return astuple(mode) == pytest.approx(astuple(reference), rel=5e-6)
@@ -36,7 +37,7 @@ def is_cvt(mode, reduced):
 def test_every_mode_is_one_that_edid_decode_gives():
     listed = edid_decode("--list-dmts", "--list-vics", "--list-established-timings")
     for mode in set(MODES) - listed:
-        assert any(is_cvt(mode, reduced) for reduced in range(3)), mode
+        assert any(is_cvt(mode, math.ceil(mode.refresh_hz), reduced) for reduced in range(3)), mode
 
 
 @needs_edid_decode
@@ -48,7 +49,7 @@ def test_no_progressive_dmt_mode_is_missing():
 @pytest.mark.parametrize("reduced", [0, 1, 2])
 @pytest.mark.parametrize("size", [(2256, 1504, 60), (480, 272, 60), (1920, 1280, 90)])
 def test_cvt_formula(size, reduced):
-    assert is_cvt(cvt_mode(*size, reduced=reduced), reduced)
+    assert is_cvt(cvt_mode(*size, reduced=reduced), size[2], reduced)
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,71 @@
+"""When the screen changed. A mean over two pictures would show text that was in neither."""
+
+from __future__ import annotations
+
+from itertools import pairwise
+
+import numpy as np
+
+from rasterleak.raster import spectra
+from rasterleak.raster.averaging import MARGIN, Blocks
+from rasterleak.raster.threads import in_parallel
+
+_SUSPECT = 3.0  # deviations of a block's unrest
+_MOST_SUSPECTS = 4
+_MOST_GROUPS = 64
+_CELLS = 8  # a block is tested in parts, so that a changed word is not lost in a still page
+_LEAST_SCORE = 7.0
+_LEAST_CHANGE = 0.04  # of the leak's power; drifting gain and tracking errors stay below it
+
+
+def still_stretches(blocks: Blocks, unrest: np.ndarray) -> list[range]:
+    """The runs of frames in which the picture stays the same, judged on the most restless blocks."""
+    frames = len(blocks.track)
+    suspects = [at for at in np.argsort(-unrest)[:_MOST_SUSPECTS].tolist() if unrest[at] > _SUSPECT]
+    if not suspects or frames < 4:
+        return [range(frames)]
+    groups = min(frames, _MOST_GROUPS)
+    cell = int(blocks.length) // _CELLS
+
+    def products(block: int) -> np.ndarray:
+        sums = blocks.sums(block, groups)
+        means = spectra.ifft(sums.spectra * blocks.whitening / sums.weights[:, None].astype("f4"))
+        cells = means[:, MARGIN : MARGIN + cell * _CELLS].reshape(groups, _CELLS, cell)
+        parts = np.ascontiguousarray(cells.swapaxes(0, 1)).view(np.float32)
+        return parts @ parts.swapaxes(1, 2) / cell
+
+    grams = np.concatenate(list(in_parallel(products, suspects))).astype(np.float64)
+    independent = cell * (1 if blocks.recording.is_complex else 0.5)
+    cuts = [0, *_cuts(grams, 0, groups, independent), groups]
+    # The groups on either side of a change may each hold part of it.
+    spans = [(a + (a > 0), b - (b < groups)) for a, b in pairwise(cuts)]
+    return [range(-(-a * frames // groups), -(-max(a, b) * frames // groups)) for a, b in spans]
+
+
+def _cuts(grams: np.ndarray, first: int, end: int, independent: float) -> list[int]:
+    """Split the groups where the pictures before and after differ most, and each side again.
+
+    `grams` holds, for each cell, the mean product of every two groups. Products of different
+    groups hold no noise power, so a distance made of them is 0 for a still picture.
+    """
+    count = end - first
+    if count < 4:
+        return []
+    gram = grams[:, first:end, first:end]
+    own, next_one = np.diagonal(gram, 0, 1, 2), np.diagonal(gram, 1, 1, 2)
+    noise = np.quantile((own[:, 1:] + own[:, :-1]) / 2 - next_one, 0.6, axis=1)[:, None]
+    sums = (gram * (1 - np.eye(count))).cumsum(axis=1).cumsum(axis=2)
+    before = np.arange(2, count - 1)
+    after = count - before
+    early = sums[:, before - 1, before - 1]
+    across = sums[:, before - 1, -1] - early
+    late = sums[:, -1:, -1] - early - 2 * across
+    pairs = (before * (before - 1), after * (after - 1), before * after)
+    distance = early / pairs[0] + late / pairs[1] - 2 * across / pairs[2]
+    deviation = noise * np.sqrt((1 / pairs[0] + 1 / pairs[1] + 2 / pairs[2]) * 1.3 / independent)
+    leak = np.diagonal(grams, 1, 1, 2).mean()
+    is_change = (distance > _LEAST_SCORE * deviation) & (distance > _LEAST_CHANGE * leak)
+    if not is_change.any():
+        return []
+    cut = first + int(before[np.argmax((is_change * distance).sum(axis=0) * pairs[2])])
+    return [*_cuts(grams, first, cut, independent), cut, *_cuts(grams, cut, end, independent)]

@@ -1,0 +1,73 @@
+"""Choose the form of a recording in which its frames can best be followed."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from rasterleak.raster import views
+from rasterleak.raster.acquisition import Acquisition, acquire
+from rasterleak.raster.lines import are_related, find_combs, mean_spectrum
+from rasterleak.recording import Recording
+from rasterleak.timing import Timing
+
+_LONGEST_FRAME = 6_000_000  # samples; a faster recording is narrowed, which bounds the memory
+
+
+@dataclass(frozen=True, eq=False)
+class Reception:
+    """The samples to average, and what was found to repeat in them."""
+
+    samples: Recording
+    middle_hz: float  # the frequency, in the recording, of their 0 Hz
+    acquisition: Acquisition | None  # None when nothing repeats
+    is_coherent: bool  # False when only their magnitude repeats; `acquisition` is then of that
+    notes: tuple[str, ...]
+
+
+def receive(recording: Recording, timing: Timing, pixels: int) -> Reception:
+    """Narrow a very fast recording, mix down a real one with a carrier, and find its frames."""
+    samples, middle_hz, notes = recording, 0.0, []
+    period = recording.sample_rate_hz / timing.refresh_hz
+    factor = int(period / max(_LONGEST_FRAME / 2, pixels))
+    if period > _LONGEST_FRAME and factor > 1:
+        middle_hz = _leak_frequency_hz(recording, timing, recording.sample_rate_hz / factor)
+        samples, period = views.narrowed(recording, middle_hz, factor), period / factor
+        notes.append(
+            f"The picture and its levels are from the {samples.sample_rate_hz / 1e6:.4g} MS/s "
+            f"around {middle_hz / 1e6:.4g} MHz in the recording, where the leak is strongest."
+        )
+    found = acquire(samples, period)
+    if found is not None and not samples.is_complex and not _is_baseband(found):
+        middle_hz = samples.sample_rate_hz / 4
+        samples, period = views.narrowed(samples, middle_hz, 2), period / 2
+        found = acquire(samples, period)
+    if found is None or found.coherence < 0.5:
+        # A swept clock or a noisy oscillator spoils the phase, and leaves the magnitude.
+        patience = 1 if found is not None and found.score > 30 else 16
+        other = acquire(
+            views.magnitude(samples), period, patience=patience, places=1 + 5 * (not found)
+        )
+        if other is not None and (found is None or other.coherence > 2 * found.coherence):
+            return Reception(samples, middle_hz, other, False, tuple(notes))
+    return Reception(samples, middle_hz, found, found is not None, tuple(notes))
+
+
+def _is_baseband(found: Acquisition) -> bool:
+    """Whether a real recording repeats as it is, with no mixer between it and the display."""
+    positive = found.repeating[1 : len(found.repeating) // 2]
+    is_low = positive[: len(positive) // 32].sum() > 0.3 * positive.sum()
+    return bool(is_low or abs(found.turns) < (0.05 + 6 / found.score) / (2 * math.pi))
+
+
+def _leak_frequency_hz(recording: Recording, timing: Timing, width_hz: float) -> float:
+    """The middle of the band of this width that holds the leak; 0 for a real one at baseband."""
+    spectrum = mean_spectrum(views.part(recording, 0, 1 << 26))
+    combs = [c for c in find_combs(spectrum) if are_related(c.rate_hz, timing.line_rate_hz)]
+    middle_hz = combs[0].middle_hz if combs else 0.0
+    if not recording.is_complex and middle_hz < 0.4 * width_hz:
+        return 0.0
+    highest_hz = (recording.sample_rate_hz - width_hz) / 2
+    return float(np.clip(middle_hz, -highest_hz, highest_hz))

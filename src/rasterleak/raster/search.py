@@ -1,0 +1,139 @@
+"""The search of one stretch at one tuning: line structure first, then the frame that it makes."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from rasterleak.raster import views
+from rasterleak.raster.lines import Comb, Spectrum, are_related, find_combs, mean_spectrum
+from rasterleak.raster.lock import Correlation, IsKnown, Lock, correlate, find_locks
+from rasterleak.recording import Recording
+
+_QUICK_S = 0.135  # three of the slowest frames
+_QUICK_LINES_S = 0.04
+_NARROW_HZ, _WIDE_HZ = 4e6, 42e6
+_MOST_CORRELATED = 1 << 23  # samples; bounds the memory
+_MOST_COMBS = 6
+_LOWEST_LONE_RATE_HZ = 10e3  # slower combs with no frame are far more often power supplies
+
+
+@dataclass
+class Findings:
+    """What a search has found so far."""
+
+    spectrum: Spectrum
+    locks: list[Lock] = field(default_factory=list)
+    combs: list[Comb] = field(default_factory=list)  # that no lock explains
+    correlation: Correlation | None = None
+
+
+def search(recording: Recording, is_known: IsKnown, *, thorough: bool) -> Findings:
+    """Find the displays in a short recording, or unless `thorough` only the strongest.
+
+    A spread-spectrum clock or a noisy oscillator spoils the phase and leaves the envelope, and
+    frequency-modulated video has lines in its frequency alone, so those are searched next.
+    """
+    if not thorough:
+        spectrum = mean_spectrum(_middle(recording, _QUICK_LINES_S))
+        quick = _search_view(recording, spectrum, is_known, [(_NARROW_HZ, _QUICK_S)], False)
+        if any(
+            lock.is_firm and is_known(lock.refresh_hz, lock.total_lines) for lock in quick.locks
+        ):
+            return quick
+    whole_s = recording.duration_s
+    plan = [(_WIDE_HZ, _QUICK_S), (_NARROW_HZ, whole_s), (3 * _NARROW_HZ, whole_s)]
+    found = _search_view(recording, mean_spectrum(recording), is_known, plan, thorough)
+    if any(is_known(lock.refresh_hz, lock.total_lines) for lock in found.locks):
+        return found
+    others = [views.envelope(recording)]
+    if recording.is_complex and not found.locks:
+        others.append(views.discriminated(recording))
+    for view in others:
+        other = _search_view(view, mean_spectrum(view), is_known, plan, thorough)
+        if _is_better(other, found):
+            found = Findings(found.spectrum, other.locks, other.combs, other.correlation)
+        if other.locks or other.combs:
+            break
+    return found
+
+
+def _is_better(demodulated: Findings, direct: Findings) -> bool:
+    """A swept clock puts a comb at its own rate in the signal, but not in the envelope."""
+    if not direct.locks:
+        return bool(demodulated.locks or demodulated.combs)
+    if not demodulated.locks:
+        return False
+    rates = [one.locks[0].refresh_hz * one.locks[0].total_lines for one in (demodulated, direct)]
+    return not are_related(*rates)
+
+
+def _search_view(
+    view: Recording,
+    spectrum: Spectrum,
+    is_known: IsKnown,
+    plan: list[tuple[float, float]],
+    thorough: bool,
+) -> Findings:
+    """Try each comb on each (bandwidth, duration) of the plan, until its lock is firm."""
+    found = Findings(spectrum)
+    correlations: dict[tuple[int, int, int], Correlation] = {}
+
+    def correlation(comb: Comb, width_hz: float, duration_s: float) -> Correlation:
+        band_hz = view.sample_rate_hz / (1 if view.is_complex else 2)
+        width_hz = max(width_hz, 24 * comb.rate_hz)
+        factor = max(1, int(view.sample_rate_hz / width_hz)) if band_hz > 1.5 * width_hz else 1
+        rate_hz = view.sample_rate_hz / factor
+        piece = _middle(view, min(duration_s, _MOST_CORRELATED / rate_hz))
+        # The band keeps within the recording's, and to steps that like combs can share.
+        lowest_hz, step_hz = spectrum.first_hz + 0.45 * rate_hz, rate_hz / 4
+        steps = round(
+            (min(comb.middle_hz, view.sample_rate_hz / 2 - 0.45 * rate_hz) - lowest_hz) / step_hz
+        )
+        key = (factor, piece.samples, max(steps, 0) * (factor > 1))
+        if key not in correlations:
+            if len(correlations) >= len(plan):
+                del correlations[next(iter(correlations))]
+            band = views.narrowed(piece, lowest_hz + key[2] * step_hz, factor)
+            correlations[key] = correlate(band)
+        return correlations[key]
+
+    def locks_of(comb: Comb) -> list[Lock]:
+        best: list[Lock] = []
+        for stage in plan:
+            own = correlation(comb, *stage)
+            locks = find_locks(own, comb.rate_hz, is_known)
+            if locks and (not best or locks[0].is_firm or locks[0].score > best[0].score):
+                best = locks
+            if not found.locks and (best is locks or found.correlation is None):
+                found.correlation = own
+            if best and best[0].is_firm:
+                break
+        return best
+
+    def is_standard(locks: list[Lock]) -> bool:
+        return bool(locks) and is_known(locks[0].refresh_hz, locks[0].total_lines)
+
+    combs = find_combs(spectrum)[:_MOST_COMBS]
+    while combs and (thorough or not found.locks):
+        family = [comb for comb in combs if are_related(comb.rate_hz, combs[0].rate_hz)]
+        combs = [comb for comb in combs if comb not in family]
+        locks: list[Lock] = []
+        for comb in family[:3]:  # a pattern on the screen can favour a multiple of the line rate
+            if not is_standard(locks):
+                own = locks_of(comb)
+                locks = own if is_standard(own) or not locks else locks
+        if not locks and family[0].rate_hz >= _LOWEST_LONE_RATE_HZ:
+            found.combs.append(family[0])
+        found.locks += [lock for lock in locks if not any(_same(lock, old) for old in found.locks)]
+    return found
+
+
+def _same(lock: Lock, other: Lock) -> bool:
+    """Whether two locks are on one display, perhaps at a multiple of its frame."""
+    ratio = max(lock.refresh_hz, other.refresh_hz) / min(lock.refresh_hz, other.refresh_hz)
+    return abs(ratio / round(ratio) - 1) < 2e-6
+
+
+def _middle(recording: Recording, duration_s: float) -> Recording:
+    count = min(round(duration_s * recording.sample_rate_hz), recording.samples)
+    return views.part(recording, (recording.samples - count) // 2, count)

@@ -1,0 +1,75 @@
+"""Whether a recording could have shown a leak at all."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from rasterleak.modes import REFRESH_RANGE_HZ
+from rasterleak.recording import Recording
+
+_LOWEST_RATE_HZ = 1e6  # below it the band holds too few harmonics of a line rate
+_MOST_CLIPPED = 0.05
+_SPOTS, _SPOT_SAMPLES = 64, 4096
+
+
+@dataclass(frozen=True)
+class Soundness:
+    """What a look at spots all through a recording showed."""
+
+    problem: str | None  # why finding nothing in it would mean nothing
+    is_dead: bool = False  # there is nothing to search
+    is_damaged: bool = False  # the problem spoils a picture too
+    gain: float = 1.0  # brings the samples to where their fourth powers fit single precision
+
+
+def examine(recording: Recording) -> Soundness:
+    """Look for a dead or overdriven receiver, and for too short or too slow a recording."""
+    length = min(_SPOT_SAMPLES, recording.samples // _SPOTS)
+    too_short = (
+        f"The recording lasts {recording.duration_s * 1e3:.3g} ms, less than a slow display's "
+        "frame. Record 0.3 s or more."
+    )
+    if length < 4:
+        return Soundness(too_short, is_dead=True)
+    starts = np.linspace(0, recording.samples - length, _SPOTS).astype(np.int64)
+    spots = np.stack([recording.read(int(start), length) for start in starts])
+    values = spots.view(np.float32).reshape(_SPOTS, length, -1)  # I and Q apart
+    finite = np.isfinite(values).all(axis=2)
+    lost = 1 - finite.mean()
+    not_finite = f"About {100 * lost:.2g}% of the samples are not finite (NaN or infinite). Check --datatype."
+    if lost > 0.5:
+        return Soundness(not_finite, is_dead=True)
+    values = np.where(finite[..., None], values, values[finite][0])
+    lows, highs = values.min(axis=1), values.max(axis=1)
+    still = (lows == highs).all(axis=1)
+    if still.all():
+        what = "the same" if values.any() else "zero"
+        problem = f"Every sample is {what}: the receiver gave no signal. Check it and its gain."
+        return Soundness(problem, is_dead=True)
+
+    level = float(np.median(np.maximum(-lows, highs).max(axis=1)[~still]))
+    gain = 1.0 if 1e-3 < level < 30 else min(1 / level, 1e38)
+    extreme = (values == lows.min(axis=0)) | (values == highs.max(axis=0))
+    clipped = extreme[..., lows.min(axis=0) < highs.max(axis=0)].mean()
+    if lost:
+        damage = not_finite
+    elif still.mean() > 0.25:
+        damage = f"The samples are constant for about {still.mean():.0%} of the recording."
+    elif clipped > _MOST_CLIPPED:
+        damage = (
+            f"About {clipped:.0%} of the samples lie at the extremes: the receiver clipped, or "
+            "uses too few of its levels. Change its gain."
+        )
+    elif recording.duration_s < 1.1 / REFRESH_RANGE_HZ[0]:
+        return Soundness(too_short, gain=gain)
+    elif recording.sample_rate_hz < _LOWEST_RATE_HZ * (1 if recording.is_complex else 2):
+        problem = (
+            f"{recording.sample_rate_hz:g} samples a second are too few to show a display's "
+            "lines. Record at 2.4 MS/s or more, and at 20 MS/s or more to read text."
+        )
+        return Soundness(problem, gain=gain)
+    else:
+        return Soundness(None, gain=gain)
+    return Soundness(damage, is_damaged=True, gain=gain)

@@ -1,0 +1,244 @@
+"""Follow each frame's delay and phase against the running mean of the frames before it."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from rasterleak.progress import Progress
+from rasterleak.raster import spectra
+from rasterleak.raster.acquisition import Acquisition, read_probes
+from rasterleak.raster.averaging import average
+from rasterleak.raster.track import KNOTS, SEGMENTS, Track
+from rasterleak.recording import Recording
+
+_FIRST_SCORE = 8.0  # enough probes are read for two frames to correlate by this many deviations
+_MEMORY = 24  # frames in the running mean
+_BANDS = 128  # a probe's spectrum is summed into these, which keeps delays of a few samples
+_DELAYS = np.arange(-32, 33) / 8
+_TILTS = np.arange(-24, 25) / 40  # turns a frame
+_TILT_A_FRAME = 0.08  # how much the carrier's frequency is expected to change, in turns a frame
+_WANDER = 0.35  # of a segment's phase from the frame's, in radians
+_GRACE = 2  # frames that may fail to match before the picture counts as another
+
+
+@dataclass
+class _Followed:
+    """A frame that matched."""
+
+    middle: float
+    period: float
+    turns: np.ndarray
+    number: int
+    strength: float = 0.0  # its correlation with the running mean
+    noise: float = 0.0  # the RMS of that
+
+
+@dataclass
+class _State:
+    """The prediction for the next frame, and the running mean that it is matched against."""
+
+    middle: float
+    period: float
+    covariance: np.ndarray  # of those two
+    tilt: float = 0.0  # the phase gained over a frame, in turns
+    number: int = 0
+    mean: np.ndarray | None = None
+    frames: list[_Followed] = field(default_factory=list)
+
+    def step(self) -> None:
+        """Predict the next frame, for a clock that may drift by several ppm a second."""
+        self.middle += self.period
+        self.number += 1
+        moved = np.array([[1, 1], [0, 1]])
+        wander = np.diag([0.02**2, (5e-8 * self.period + 0.004) ** 2])
+        self.covariance = moved @ self.covariance @ moved.T + wander
+
+
+def follow(
+    recording: Recording, acquisition: Acquisition, progress: Progress
+) -> tuple[list[Track], int]:
+    """The tracks in a recording, and how often samples were dropped.
+
+    There is one track unless the picture changed beyond recognition or the leak went away. The
+    delay and period follow a Kalman filter, so a weak leak leans on the prediction and a strong
+    one on the measurement. A real recording's phase is left alone.
+    """
+    period = acquisition.period
+    if recording.samples + 1 < 2 * period:
+        return [Track.steady(recording.samples, period, acquisition.turns)], 0
+    matcher = _Matcher(recording, acquisition)
+    state = _State(period / 2, period, np.diag([0, (0.2 + 3e-7 * period) ** 2]))
+    runs: list[list[_Followed]] = []
+    drops = misses = 0
+    shift = 0.0
+    while state.middle + state.period / 2 <= recording.samples + 1:
+        progress("Tracking frames", state.middle / recording.samples)
+        if matcher.match(state):
+            drops += shift != 0
+            misses, shift = 0, 0.0
+        elif misses == 0 and len(state.frames) > 1:
+            misses, resume = 1, (state.middle, state.number + 1)
+            if shift := _relocate(recording, acquisition, state):
+                state.middle += shift
+                state.number += 2
+                continue
+        elif misses < _GRACE and len(state.frames) > 1:
+            misses += 1
+        else:
+            runs.append(state.frames)
+            middle, number = resume if misses else (state.middle, state.number)
+            state = _State(middle, state.period, state.covariance, state.tilt, number)
+            misses, shift = 0, 0.0
+            continue
+        state.step()
+    runs.append(state.frames)
+    tracks = [_track(_whole_frames(run), acquisition) for run in runs if len(run) > 1]
+    return tracks or [Track.steady(int(period) + 1, period, acquisition.turns)], drops
+
+
+class _Matcher:
+    """Measures frames on the probes that hold most signal in each segment."""
+
+    def __init__(self, recording: Recording, acquisition: Acquisition) -> None:
+        self.recording, self.whitening = recording, acquisition.whitening
+        self.size = len(acquisition.whitening)
+        wanted = (_FIRST_SCORE / acquisition.coherence) ** 2 / self.size / SEGMENTS
+        each = min(math.ceil(wanted), len(acquisition.places) // SEGMENTS)
+        parts = np.array_split(np.arange(len(acquisition.places)), SEGMENTS)
+        chosen = np.concatenate([p[np.argsort(-acquisition.strengths[p])[:each]] for p in parts])
+        self.shares = (acquisition.places[chosen] + self.size / 2) / acquisition.period - 0.5
+        self.segment_shares = self.shares.reshape(SEGMENTS, -1).mean(axis=1)
+        self.usual_strength = float(acquisition.strengths.mean()) * len(chosen)
+        bands = min(_BANDS, self.size)
+        frequencies = np.fft.fftfreq(self.size).reshape(bands, -1).mean(axis=1)
+        self.band_frequencies = frequencies
+        self.delay_phasors = spectra.phasor(_DELAYS[:, None] * frequencies)
+        self.tilt_phasors = spectra.phasor(-_TILTS[:, None] * self.segment_shares)
+
+    def match(self, state: _State) -> bool:
+        """Measure the predicted frame. If it matches, correct the state and add the frame to it."""
+        starts = state.middle + self.shares * state.period - self.size / 2
+        probes = read_probes(self.recording, starts, self.size)
+        probes *= self.whitening
+        probes *= spectra.phasor(-state.tilt * self.shares)[:, None]
+        if state.mean is None:
+            state.mean = probes
+            turns = state.tilt * (KNOTS - 0.5)
+            state.frames.append(_Followed(state.middle, state.period, turns, state.number))
+            return True
+
+        cross = (probes * state.mean.conj()).reshape(SEGMENTS, -1, self.size)
+        variances = 1.1 * spectra.mean_power(cross.reshape(SEGMENTS, -1)) * cross[0].size + 1e-20
+        variance = float(variances.sum())
+        bands = cross.reshape(SEGMENTS, cross.shape[1], len(self.band_frequencies), -1).sum((1, 3))
+        delay, sharpness = self._delay(bands.sum(axis=0), variance, state.covariance[0, 0])
+        segments = (bands * spectra.phasor(delay * self.band_frequencies)).sum(axis=1)
+        tilt, turns, strength = self._phases(segments, variances)
+        if not self._is_match(strength, variance**0.5, state.frames):
+            return False
+
+        gains = state.covariance[0] / (state.covariance[0, 0] + 1e-12)
+        state.middle += delay
+        state.period += gains[1] * delay
+        learnt = state.covariance[0, 0] - min(state.covariance[0, 0], 1 / sharpness)
+        state.covariance = state.covariance - np.outer(gains, gains) * learnt
+        shares = np.r_[-0.5, self.segment_shares, 0.5]
+        knots = np.interp(KNOTS - 0.5, shares, np.r_[turns[0], turns, turns[-1]])
+        state.tilt += tilt
+        knots += state.tilt * (KNOTS - 0.5)
+        state.frames.append(
+            _Followed(state.middle, state.period, knots, state.number, strength, variance**0.5)
+        )
+        own_turns = np.repeat(turns, cross.shape[1]) + tilt * self.shares
+        aligned = spectra.advance(probes, delay) * spectra.phasor(-own_turns)[:, None]
+        state.mean += (aligned - state.mean) / min(len(state.frames), _MEMORY)
+        return True
+
+    def _delay(self, bands: np.ndarray, variance: float, prior: float) -> tuple[float, float]:
+        """The likeliest delay, given the variance of its prediction, and 1 over its own."""
+        sums = (self.delay_phasors * bands).sum(axis=1)
+        heights = np.abs(sums) if self.recording.is_complex else np.maximum(sums.real, 0) / 2**0.5
+        likelihood = heights**2 / variance - _DELAYS**2 / (2 * prior + 1e-12)
+        best = int(np.clip(np.argmax(likelihood), 1, len(_DELAYS) - 2))
+        bend = -np.diff(likelihood[best - 1 : best + 2], 2)[0] / (_DELAYS[1] - _DELAYS[0]) ** 2
+        delay = np.interp(spectra.peak_position(likelihood), np.arange(len(_DELAYS)), _DELAYS)
+        return float(delay), max(float(bend), 1e-6)
+
+    def _phases(
+        self, segments: np.ndarray, variances: np.ndarray
+    ) -> tuple[float, np.ndarray, float]:
+        """The change of tilt, each segment's phase after it, and the frame's correlation."""
+        if not self.recording.is_complex:
+            return 0.0, np.zeros(SEGMENTS), float(segments.sum().real)
+        likelihood = spectra.power((self.tilt_phasors * segments).sum(axis=1)) / variances.sum()
+        likelihood = likelihood - _TILTS**2 / (2 * _TILT_A_FRAME**2)
+        tilt = float(np.interp(spectra.peak_position(likelihood), np.arange(len(_TILTS)), _TILTS))
+        segments = segments * spectra.phasor(-tilt * self.segment_shares)
+        whole = np.angle(segments.sum())
+        # Each segment's von Mises likelihood, times a prior that it keeps to the frame's phase.
+        sure = 2 * np.maximum(np.abs(segments) - variances**0.5, 0) / variances
+        own = np.angle(sure * segments * np.exp(-1j * whole) + _WANDER**-2)
+        strength = (segments * np.exp(-1j * (whole + own))).sum().real
+        return tilt, (whole + own) / (2 * np.pi), float(strength)
+
+    def _is_match(self, strength: float, noise: float, frames: list[_Followed]) -> bool:
+        """A frame matches unless it clearly correlates far less than those before it."""
+        if len(frames) == 1:
+            return strength > min(6 * noise, self.usual_strength - 3 * noise)
+        usual = float(np.median([frame.strength for frame in frames[1:][-9:]]))
+        return strength > min(0.6 * usual, usual - 4 * noise)
+
+
+def _relocate(recording: Recording, acquisition: Acquisition, state: _State) -> float:
+    """How much later than predicted the frames come after dropped samples, or 0 if they do not."""
+    known = _track(_whole_frames(state.frames[-9:]), acquisition)
+    # The frame that failed may hold the gap, so the one after it is used where there is one.
+    middle = state.middle + state.period * (state.middle + 1.5 * state.period < recording.samples)
+    turns = state.tilt * (KNOTS[None] - 0.5)
+    later = Track(
+        np.array([middle]), np.array([known.period]), turns, np.zeros(1), known.step_turns
+    )
+    before, after = (average(recording, one, acquisition).series()[0] for one in (known, later))
+    powers = spectra.power(before)
+    floor = spectra.local_median(powers, 128)
+    # Only what stands above the mean's noise is matched, and no strong line may outweigh the rest.
+    weights = powers / (powers + 4 * floor) / np.maximum(floor, powers / 100)
+    cross = after * before.conj() * weights
+    heights = np.abs(spectra.ifft(cross))
+    best = int(np.argmax(heights))
+    if heights[best] ** 2 < 30 * spectra.mean_power(cross):
+        return 0.0
+    position = (
+        best - 1 + spectra.peak_position(heights.take(range(best - 1, best + 2), mode="wrap"))
+    )
+    shift = position / len(heights) % 1 * known.period
+    if min(shift, known.period - shift) < 1.5:
+        return 0.0
+    state.covariance = state.covariance + np.diag([0.5**2, 0])
+    return shift
+
+
+def _whole_frames(frames: list[_Followed]) -> list[_Followed]:
+    """Leave out frames beside a gap that match less than the rest, as part of them lies in it."""
+    usual = np.median([frame.strength for frame in frames[1:]])
+    numbers = {frame.number for frame in frames}
+    kept = []
+    for frame in frames:
+        measured = frame if frame.noise else frames[1]  # the first frame is the second's reference
+        is_inside = {frame.number - 1, frame.number + 1} <= numbers
+        if is_inside or measured.strength >= 0.9 * usual - 2 * measured.noise:
+            kept.append(frame)
+    return kept or frames
+
+
+def _track(frames: list[_Followed], acquisition: Acquisition) -> Track:
+    return Track(
+        np.array([frame.middle for frame in frames]),
+        np.array([frame.period for frame in frames]),
+        np.array([frame.turns for frame in frames]),
+        np.array([frame.number for frame in frames]),
+        acquisition.turns,
+    )
