@@ -5,7 +5,7 @@ import sys
 import typer
 
 from rasterleak.cli import training
-from rasterleak.cli import frames, info
+from rasterleak.cli import frames, info, recordings
 from rasterleak.errors import RasterleakError
 
 app = typer.Typer(
@@ -17,6 +17,7 @@ app = typer.Typer(
 )
 app.add_typer(frames.commands)
 app.add_typer(info.commands)
+app.add_typer(recordings.commands)
 app.add_typer(training.commands)
 
 

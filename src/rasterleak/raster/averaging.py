@@ -74,7 +74,7 @@ class Blocks:
             shares = np.maximum(acquisition.repeating, 0) ** 2 + 1e-30
             if recording.is_complex:
                 self.centroid = float(np.average(np.fft.fftfreq(len(shares)), weights=shares))
-        # Rounding a delay to 1/n of a sample errs by 0.27/n² of the signal: kept to 3% of the noise.
+        # Rounding a delay to 1/n of a sample errs by 0.27/n² of the signal: 3% of the noise.
         snr = coherence / max(1 - coherence, 0.01)
         self.fractions = int(np.clip(math.ceil(3 * snr**0.5), 4, 32))
 

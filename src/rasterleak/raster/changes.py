@@ -19,7 +19,7 @@ _LEAST_CHANGE = 0.04  # of the leak's power; drifting gain and tracking errors s
 
 
 def still_stretches(blocks: Blocks, unrest: np.ndarray) -> list[range]:
-    """The runs of frames in which the picture stays the same, judged on the most restless blocks."""
+    """The runs of frames in which the picture is still, judged on the most restless blocks."""
     frames = len(blocks.track)
     suspects = [at for at in np.argsort(-unrest)[:_MOST_SUSPECTS].tolist() if unrest[at] > _SUSPECT]
     if not suspects or frames < 4:

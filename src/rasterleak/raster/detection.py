@@ -26,29 +26,25 @@ _FLOOR_AT_A_MILLION_DB = -19.0  # measured by benchmarks/detection.py
 _PLOT_POINTS = 2048
 
 
+def find_timing(recording: Recording, *, mode: VideoMode | None = None) -> Timing | None:
+    """The timing of the strongest display, or of the one in `mode`."""
+    return next(iter(detect(recording, mode=mode, thorough=False).timings), None)
+
+
 def detect(
-    recording: Recording, *, mode: VideoMode | None = None, progress: Progress = silent
+    recording: Recording,
+    *,
+    mode: VideoMode | None = None,
+    thorough: bool = True,
+    progress: Progress = silent,
 ) -> Detection:
-    """Search a recording for displays.
+    """Search a recording for displays, at each tuning until one gives a timing.
 
     `mode` picks its display out of several, settles a close call and names the result. It never
     hides a leak: when no timing fits it, those that were found are returned, with a note.
+    Unless `thorough`, the search ends at the first display and gathers no evidence to plot; it is
+    as sensitive, and much quicker when the leak is clear.
     """
-    return _detect(recording, mode, progress, thorough=True)
-
-
-def find_timing(recording: Recording, *, mode: VideoMode | None = None) -> Timing | None:
-    """The timing of the strongest display, or of the one in `mode`. Quick when the leak is clear."""
-    timings = _detect(recording, mode, silent, thorough=False).timings
-    if mode is not None and timings and not _fits(timings[0], mode):
-        timings = detect(recording, mode=mode).timings
-    return timings[0] if timings else None
-
-
-def _detect(
-    recording: Recording, mode: VideoMode | None, progress: Progress, *, thorough: bool
-) -> Detection:
-    """Search each tuning, longest first, until one gives a timing."""
     runs = views.tunings(recording)
     results = []
     for _, run in runs:
@@ -99,6 +95,8 @@ def _detect_tuned(
     assert found is not None
 
     timings, notes = _name(found, mode)
+    if timings and mode is not None and not _fits(timings[0], mode) and not thorough:
+        return _detect_tuned(recording, mode, progress, thorough=True)
     rates_hz = [timing.line_rate_hz for timing in timings] + [comb.rate_hz for comb in found.combs]
     if rates_hz and soundness.is_damaged and soundness.problem:
         notes.append(soundness.problem)

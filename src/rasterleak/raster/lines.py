@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
@@ -133,7 +134,7 @@ class _Band:
         strength = spectra.power(correlation)
         # Humps in the spectrum raise all the short lags, so each lag is set against its like.
         edges = np.unique(np.geomspace(1, len(strength), 24).astype(int))
-        for low, high in zip(edges[:-1], edges[1:], strict=True):
+        for low, high in pairwise(edges):
             strength[low:high] /= np.median(strength[low : high : low // 500 + 1]) + 1e-20
         multiples = 6
         fine = np.arange(int(multiples * size / self.widest), int(multiples * size / self.closest))

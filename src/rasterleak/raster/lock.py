@@ -157,6 +157,7 @@ def _count_lines(correlation: Correlation, line: float, is_known: IsKnown) -> Lo
     # Beating tones make ripples, and the mains makes cusps that miss a whole number of lines.
     ripple = spectra.spread(cusps.heights[fewest:] / cusps.overlap[fewest:])
     between, _ = cusps.fit(count + np.array([-0.6, -0.4, -0.2, 0.2, 0.4, 0.6]))
+    is_fractional = between.max() > heights[best] + 2 * deviations[best]
     if score < _LEAST_SCORE or heights[best] < 2.5 * ripple:
         return None
 
@@ -167,9 +168,7 @@ def _count_lines(correlation: Correlation, line: float, is_known: IsKnown) -> Lo
         known = [n for n in close[margins[close - fewest] < 2.5] if is_known(rate_hz / n, n)]
         if known:
             count = int(min(known, key=lambda n: margins[n - fewest]))
-        elif (margins[close - fewest] < 1.5).any():
-            return None
-        elif between.max() > heights[best] + 2 * deviations[best]:
+        elif is_fractional or (margins[close - fewest] < 1.5).any():
             return None
     frames = np.arange(1, (len(cusps.heights) - 1) // count + 1)
     period = _polish(correlation, count * line, frames)

@@ -38,7 +38,7 @@ def examine(recording: Recording) -> Soundness:
     values = spots.view(np.float32).reshape(_SPOTS, length, -1)  # I and Q apart
     finite = np.isfinite(values).all(axis=2)
     lost = 1 - finite.mean()
-    not_finite = f"About {100 * lost:.2g}% of the samples are not finite (NaN or infinite). Check --datatype."
+    not_finite = f"About {100 * lost:.3g}% of the samples are NaN or infinite. Check --datatype."
     if lost > 0.5:
         return Soundness(not_finite, is_dead=True)
     values = np.where(finite[..., None], values, values[finite][0])

@@ -74,7 +74,7 @@ def taper(size: int, share: float) -> np.ndarray:
 
 
 def local_median(values: np.ndarray, parts: int) -> np.ndarray:
-    """A floor under non-negative values that peaks do not lift: lines through its parts' medians."""
+    """A floor that peaks do not lift: lines through the medians of this many parts."""
     width = min(len(values), max(len(values) // parts, 32))
     rows = values[: len(values) // width * width].reshape(-1, width)
     medians = np.median(rows[:, :: width // 1024 + 1], axis=1)
