@@ -11,8 +11,8 @@ from rasterleak.raster.blanking_band import fine_strips
 _BORDER = 4  # pixels; plots and screenshots often have a line drawn round them
 _FREQUENCIES = 48
 _PATCH_WIDTH = 16
-# Noise, stripes and tones reach about 1.6 and 3.
-_LEAST_UPRIGHTNESS = 2.2
+# Noise, stripes and tones reach about 1.5 and 3.4.
+_LEAST_UPRIGHTNESS = 2.6
 _LEAST_PATCHINESS = 4.5
 
 
