@@ -3,8 +3,11 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import Literal
 
 from rasterleak.frame import Box
+
+Theme = Literal["light", "dark"]
 
 
 @dataclass(frozen=True)
@@ -12,6 +15,8 @@ class TextLine:
     text: str
     box: Box
     confidences: tuple[float, ...] = ()  # 0 to 1 for each character; none where the text is known
+    size_px: int | None = None  # the font's size and the panel's shade, which a card states
+    theme: Theme | None = None
 
     @property
     def characters(self) -> str:

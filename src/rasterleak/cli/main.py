@@ -1,11 +1,12 @@
 """The `rasterleak` command."""
 
+import io
 import sys
 
 import typer
 
-from rasterleak.cli import training
-from rasterleak.cli import frames, info, recordings
+from rasterleak.cli import assessing, frames, info, recordings, training
+from rasterleak.cli.terminal import say
 from rasterleak.errors import RasterleakError
 
 app = typer.Typer(
@@ -15,15 +16,32 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-app.add_typer(frames.commands)
-app.add_typer(info.commands)
-app.add_typer(recordings.commands)
-app.add_typer(training.commands)
+for group in (assessing, frames, info, recordings, training):
+    app.add_typer(group.commands)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        say(f"rasterleak {version('rasterleak')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: bool = typer.Option(
+        False, "--version", callback=_show_version, help="Print the version."
+    ),
+) -> None:
+    pass
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a Windows pipe has no minus sign
     try:
         app(prog_name="rasterleak")
     except RasterleakError as error:
-        print(f"rasterleak: {error}", file=sys.stderr)
+        say(f"rasterleak: {error}", error=True)
         sys.exit(2)

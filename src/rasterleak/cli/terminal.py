@@ -1,10 +1,19 @@
-"""Progress on a terminal, and silence in a pipe."""
+"""Messages, and progress that shows on a terminal and is silent in a pipe."""
 
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 from rasterleak.progress import Progress, silent
+
+
+def say(message: str, *, error: bool = False) -> None:
+    print(_plain(message), file=sys.stderr if error else sys.stdout)
+
+
+def _plain(text: str) -> str:
+    """A file's name must not steer the terminal."""
+    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
 
 
 @contextmanager
@@ -24,4 +33,4 @@ def progress_bar() -> Iterator[Progress]:
         transient=True,
     ) as bar:
         row = bar.add_task("", total=1)
-        yield lambda task, fraction: bar.update(row, description=task, completed=fraction)
+        yield lambda task, fraction: bar.update(row, description=_plain(task), completed=fraction)

@@ -3,22 +3,25 @@
 from __future__ import annotations
 
 import hashlib
-import json
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
+import msgspec
 import numpy as np
 
 from rasterleak.denoise.runtime import open_session
 from rasterleak.errors import InputError
 from rasterleak.files.output import PathLike
+from rasterleak.files.stored import decode
 
 FORMAT = 1
 METADATA_KEY = "rasterleak"
 MAX_MODEL_BYTES = 500_000_000
 SHIPPED_RESTORER = Path(__file__).with_name("restorer.onnx")
+
+_Pixels = Annotated[int, msgspec.Meta(gt=0, le=4096)]
 
 
 @dataclass(frozen=True)
@@ -30,8 +33,8 @@ class ModelDescription:
     inputs: list[str]
     outputs: list[str]
     normalisation: str
-    cell_px: tuple[int, int]  # the input's lines and columns are multiples of these
-    margin_px: tuple[int, int]  # the surroundings that a tile needs
+    cell_px: tuple[_Pixels, _Pixels]  # the input's lines and columns are multiples of these
+    margin_px: tuple[_Pixels, _Pixels]  # the surroundings that a tile needs
     training: list[dict[str, Any]]  # each run that made these weights, oldest first
     format: int = FORMAT
 
@@ -81,16 +84,5 @@ def _load(path: Path, *version: int) -> Model:
     stated = session.get_modelmeta().custom_metadata_map.get(METADATA_KEY)
     if stated is None:
         raise InputError(path, "this ONNX model was not made by rasterleak train or calibrate.")
-    try:
-        fields = json.loads(stated)
-        if fields["format"] > FORMAT:
-            raise InputError(path, "a newer rasterleak made this model. Upgrade to use it.")
-        for name in ("cell_px", "margin_px"):
-            lines, columns = fields[name]
-            if not all(isinstance(size, int) and 0 < size <= 4096 for size in (lines, columns)):
-                raise ValueError(name)
-            fields[name] = (lines, columns)
-        description = ModelDescription(**fields)
-    except (ValueError, KeyError, TypeError) as error:
-        raise InputError(path, "this model's description of itself is damaged.") from error
+    description = decode(stated, ModelDescription, path, what="model", newest=FORMAT)
     return Model(path, hashlib.sha256(content).hexdigest(), description, session)

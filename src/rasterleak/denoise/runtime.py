@@ -8,15 +8,17 @@ from typing import Any
 
 import numpy as np
 
+from rasterleak.cores import usable_cores
+
 _PROVIDERS = ("CUDAExecutionProvider", "DmlExecutionProvider", "CPUExecutionProvider")
 
 
-def open_session(content: bytes, *, threads: int = 0) -> Any:
+def open_session(content: bytes, *, threads: int | None = None) -> Any:
     """Load a network. Passed as bytes, it has no folder to take other files from."""
     import onnxruntime
 
     options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = threads
+    options.intra_op_num_threads = threads or usable_cores()
     options.log_severity_level = 4
     options.enable_cpu_mem_arena = False  # an arena never gives back the largest page's memory
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")

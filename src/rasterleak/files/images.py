@@ -19,7 +19,6 @@ IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".bmp")
 MAX_PIXELS = 100_000_000
 
 _FORMATS = ("PNG", "JPEG", "TIFF", "BMP")
-_LUMA = np.array([0.299, 0.587, 0.114], np.float32)
 
 
 def is_image(path: PathLike) -> bool:
@@ -55,7 +54,9 @@ def to_rgb(pixels: np.ndarray) -> np.ndarray:
 
 def to_grey(pixels: np.ndarray) -> np.ndarray:
     """Grey or colour, unsigned integers or floats from 0 to 1, as float32 from 0 to 1."""
-    return _fractions(pixels) if pixels.ndim == 2 else _fractions(pixels[..., :3]) @ _LUMA
+    if pixels.ndim == 2:
+        return _fractions(pixels)
+    return cv2.cvtColor(_fractions(pixels[..., :3]), cv2.COLOR_RGB2GRAY)
 
 
 def to_bytes(pixels: np.ndarray) -> np.ndarray:

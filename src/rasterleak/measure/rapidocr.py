@@ -6,7 +6,6 @@ reports no confidence for single characters, and downloads whatever it misses.
 
 from __future__ import annotations
 
-import os
 import unicodedata
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -18,6 +17,7 @@ from typing import Any
 import cv2
 import numpy as np
 
+from rasterleak.cores import usable_cores
 from rasterleak.denoise.runtime import open_session, run_in_tiles
 from rasterleak.errors import MissingDependencyError
 from rasterleak.frame import Box
@@ -44,7 +44,7 @@ class RapidOcr:
         return self.read_boxes(image, self._find_lines(image))
 
     def read_boxes(self, image: np.ndarray, boxes: Sequence[Box]) -> list[TextLine]:
-        with ThreadPoolExecutor(os.cpu_count()) as pool:
+        with ThreadPoolExecutor(usable_cores()) as pool:
             return list(pool.map(partial(self._read_line, image), boxes))
 
     def _find_lines(self, image: np.ndarray) -> list[Box]:

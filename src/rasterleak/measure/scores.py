@@ -8,11 +8,11 @@ import cv2
 import numpy as np
 from rapidfuzz.distance import Levenshtein
 
-from rasterleak.assessment import LineScore, Scores
+from rasterleak.assessment import READ_CER, LineScore, Scores, SizeScore
 from rasterleak.errors import SettingError
 from rasterleak.files.images import to_grey
 from rasterleak.measure.ocr import OcrName, read_boxes, read_text
-from rasterleak.text import TextLine
+from rasterleak.text import TextLine, Theme
 
 _MAX_PSNR_DB = 100.0
 
@@ -61,8 +61,28 @@ def score_lines(
     for line, read in zip(truth, readings, strict=True):
         length = len(line.characters)
         errors = min(Levenshtein.distance(line.characters, read.characters), length)
-        scores.append(LineScore(line.text, read.text, line.box, errors, length))
+        scores.append(
+            LineScore(line.text, read.text, line.box, errors, length, line.size_px, line.theme)
+        )
     return tuple(scores)
+
+
+def pooled_cer(lines: Sequence[LineScore]) -> float | None:
+    """All the errors over all the characters; None where there is no text."""
+    characters = sum(line.characters for line in lines)
+    return sum(line.errors for line in lines) / characters if characters else None
+
+
+def scores_by_size(lines: Sequence[LineScore]) -> tuple[SizeScore, ...]:
+    """The pooled CER of each size and theme of a card, smallest first."""
+    groups: dict[tuple[int, Theme], list[LineScore]] = {}
+    for line in lines:
+        if line.size_px and line.theme:
+            groups.setdefault((line.size_px, line.theme), []).append(line)
+    return tuple(
+        SizeScore(size_px, theme, pooled_cer(group) or 0.0, sum(line.characters for line in group))
+        for (size_px, theme), group in sorted(groups.items())
+    )
 
 
 def score_picture(
@@ -79,12 +99,17 @@ def score_picture(
     """
     picture, screen = _greys(picture, screen)
     truth = reference_lines(screen, ocr=ocr) if truth is None else truth
+    lines = score_lines(picture if ink is None else ink, truth, ocr=ocr)
+    sizes = scores_by_size(lines)
     return Scores(
+        cer=pooled_cer(lines),
         ocr=ocr,
         ssim=ssim(picture, screen),
         blank_page_ssim=ssim(np.ones_like(screen), screen),
         psnr_db=psnr_db(picture, screen),
-        lines=score_lines(picture if ink is None else ink, truth, ocr=ocr),
+        lines=lines,
+        by_size=sizes,
+        smallest_size_read_px=min((s.size_px for s in sizes if s.cer <= READ_CER), default=None),
     )
 
 

@@ -99,7 +99,7 @@ def _detail(signal: np.ndarray, samples_per_px: float) -> float:
     """The RMS of changes over about a sample, which large flat areas do not add to."""
     step = max(2, round(1.2 / samples_per_px))
     change = signal[:, step:] - signal[:, :-step]
-    return float(np.sqrt(np.vdot(change, change).real / change.size / 2))
+    return float(np.sqrt(np.mean(np.abs(change) ** 2) / 2))
 
 
 def _wave(cycles_per_step: float, count: int) -> np.ndarray:

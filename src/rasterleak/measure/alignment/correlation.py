@@ -6,7 +6,8 @@ from collections.abc import Iterator
 
 import cv2
 import numpy as np
-from scipy import fft, signal
+from numpy.lib.stride_tricks import sliding_window_view
+from scipy import fft
 
 from rasterleak.measure.alignment.features import activity
 from rasterleak.modes import MODES
@@ -63,10 +64,10 @@ def _match_rows(frame: np.ndarray, screen: np.ndarray) -> list[tuple[float, floa
         profile = _sharpened(_resized(screen[None], 1, length))[0]
         folded = np.bincount(np.arange(length) % lines, profile, lines)
         match = fft.irfft(spectrum * fft.rfft(folded).conj(), lines)
-        strengths.append(match.max() / (np.linalg.norm(profile) or np.inf))
+        strengths.append(match.max() / _norm(profile))
         top = int(match.argmax())
         tops.append(top - lines * (top + min(length, lines) / 2 >= lines))
-    peaks = signal.find_peaks(strengths, distance=8)[0]
+    peaks = np.flatnonzero(strengths == sliding_window_view(np.pad(strengths, 8), 17).max(1))
     best = sorted(peaks, key=lambda peak: -strengths[peak])[:2]
     return [(lengths[peak] / len(screen), tops[peak]) for peak in best]
 
@@ -76,24 +77,27 @@ def _match_columns(frame: np.ndarray, screen: np.ndarray) -> tuple[float, float,
     columns, lines = _SEARCH_COLUMNS, _BANDS * 6
     spectra = fft.rfft(_sharpened(_resized(frame, lines, columns), 11))
     screen = _resized(screen, lines, screen.shape[1])
-    leans = np.arange(-_MAX_SHEAR_TURNS * columns, _MAX_SHEAR_TURNS * columns + 1)
+    leans = np.arange(-_MAX_SHEAR_TURNS * columns, _MAX_SHEAR_TURNS * columns + 1, 2)
     depths = (np.arange(_BANDS) + 0.5) / _BANDS
-    turns = fft.rfftfreq(columns)[:, None, None] * depths[:, None] * leans
-    slants = np.exp(2j * np.pi * turns).astype(np.complex64)
-    widths = np.arange(*(round(share * columns) for share in _PICTURE_SHARES))
+    # Each band's correlation is stored twice over, so that every slant of it is one window.
+    starts = np.rint(depths[:, None] * leans).astype(int) % columns
     best = (-np.inf, 0, 0, 0)
-    for width in widths.tolist():
+    for width in range(*(round(share * columns) for share in _PICTURE_SHARES)):
         resized = _sharpened(_resized(screen, lines, width), 11)[:, :columns]
-        bands = (spectra * fft.rfft(resized, columns).conj()).reshape(_BANDS, 6, -1).sum(1)
-        match = fft.irfft((bands.T[:, None] @ slants)[:, 0].T, columns)
+        products = spectra * fft.rfft(resized, columns).conj()
+        bands = np.tile(fft.irfft(products.reshape(_BANDS, 6, -1).sum(1), columns), 2)
+        windows = sliding_window_view(bands, columns, axis=1)
+        match = sum(band[start] for band, start in zip(windows, starts, strict=True))
         lean, left = divmod(int(match.argmax()), columns)
-        best = max(
-            best, (match[lean, left] / (np.linalg.norm(resized) or np.inf), width, lean, left)
-        )
+        best = max(best, (match[lean, left] / _norm(resized), width, lean, left))
     _, width, lean, left = best
     left -= columns * (left + (min(width, columns) + leans[lean]) / 2 >= columns)
     step = frame.shape[1] / columns
     return width * step / screen.shape[1], leans[lean] * step / len(frame), left * step
+
+
+def _norm(values: np.ndarray) -> float:
+    return cv2.norm(values) or np.inf
 
 
 def _resized(image: np.ndarray, lines: int, columns: int) -> np.ndarray:

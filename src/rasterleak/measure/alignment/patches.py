@@ -18,7 +18,7 @@ _MOST_PATCHES = 240
 _TOLERANCE_PX = 1.6
 _LEAST_CORRELATION = 0.2
 _LEAST_EVIDENCE = 2.0  # the correlations of the patches that agree, summed
-_LEAST_AGREEMENT = 0.55  # two screens that share only their toolbars stay below this
+_LEAST_AGREEMENT = 0.5  # two screens that share only their toolbars stay below this
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,13 +51,13 @@ class PatchMatcher:
             if match.evidence < _LEAST_EVIDENCE or np.mean(match.correlations > 0) < 0.15:
                 continue
             match = self._refine(view, kind, match.matrix, "rolled")
-            outside = self._outside(match.matrix)
-            if np.count_nonzero(match.correlations[outside]) <= 0.2 * outside.sum():
-                wrap, seen = "none", ~outside
+            beyond = self._overhang(match.matrix)
+            if np.count_nonzero(match.correlations[beyond > 1]) <= 0.2 * np.sum(beyond > 1):
+                wrap, seen = "none", beyond < 0.5
             else:
                 carried = self._refine(view, kind, match.matrix, "raster")
                 match = max(match, carried, key=lambda one: self._sharpness(view, kind, one))
-                wrap, seen = match.wrap, np.ones_like(outside)
+                wrap, seen = match.wrap, np.ones_like(beyond, bool)
             # Where a frame shows little, its failing to match says less against the screen.
             weights = np.clip(match.contrasts / (np.percentile(match.contrasts, 75) or 1), 0.4, 1)
             agreement = np.sum(weights * seen * (match.correlations > 0)) / np.sum(
@@ -115,9 +115,11 @@ class PatchMatcher:
         height, width = self._size
         return sum(abs(product[y : y + height, x : x + width].sum()) for y, x in self._corners)
 
-    def _outside(self, matrix: np.ndarray) -> np.ndarray:
+    def _overhang(self, matrix: np.ndarray) -> np.ndarray:
+        """How far each patch lies past the frame's edge: 0 just inside, 1 just outside."""
         places = self._centres @ matrix[:, :2].T + matrix[:, 2]
-        return ((places < 0) | (places >= self._frame_shape[::-1])).any(axis=1)
+        past = np.maximum(-places, places - self._frame_shape[::-1])
+        return (past / (self._size[::-1] * np.abs(np.diag(matrix)))).max(axis=1) + 0.5
 
 
 def _peak(surface: np.ndarray) -> tuple[float, float, float]:

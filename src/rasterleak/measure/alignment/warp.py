@@ -10,14 +10,14 @@ from rasterleak.assessment import Alignment, Wrap
 MAX_SIDE_PX = 32000  # OpenCV's warps count pixels in 16 bits
 
 
-def to_screen_grid(image: np.ndarray, alignment: Alignment, *, fill: float = 1.0) -> np.ndarray:
+def to_screen_grid(image: np.ndarray, alignment: Alignment, *, fill: complex = 1.0) -> np.ndarray:
     """Resample a real or complex picture. `fill` stands where the frame misses the screen."""
     if np.iscomplexobj(image):
-        real, imaginary = (
-            to_screen_grid(p, alignment, fill=fill) for p in (image.real, image.imag)
-        )
-        return (real + 1j * imaginary).astype(np.complex64)
-    return warp(image, np.array(alignment.matrix), alignment.screen_shape, alignment.wrap, fill)
+        real = to_screen_grid(image.real, alignment, fill=fill.real)
+        return real + np.complex64(1j) * to_screen_grid(image.imag, alignment, fill=fill.imag)
+    return warp(
+        image, np.array(alignment.matrix), alignment.screen_shape, alignment.wrap, fill.real
+    )
 
 
 def warp(
