@@ -159,6 +159,7 @@ def without_line(text, number, new=""):
         (without_line(PLAIN, 60), "times jump at 3.6e-08. Pass --sample-rate"),
         (PLAIN + rows("{t:.5e},{a},{b}"), "backwards at -2e-07"),
         (PLAIN.replace("(s)", "(div)"), "'div'. Pass --sample-rate"),
+        (PLAIN.replace("(s)", "(MS)"), "'MS'. Pass --sample-rate"),
         (rows("{a:.3f}").replace(".", ","), "decimal comma"),
         (rows("{n};1,234.5"), "thousands"),
         (rows("{t},{a} mV,{b}"), "not plain numbers"),

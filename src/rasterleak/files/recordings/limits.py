@@ -5,6 +5,7 @@ MAX_MEMBERS = 1000
 """Files in an archive, chunks in a WAV file or variables in a MAT file."""
 MAX_METADATA_BYTES = 16 << 20
 """A SigMF or XML description, or the headers of an archive."""
+MAX_XML_TAGS = 200_000
 MAX_HEADER_BYTES = 1 << 20
 """What is studied of a table to find its numbers."""
 MAX_HEADER_LINES = 1000

@@ -15,12 +15,11 @@ from rasterleak.files.recordings.datatypes import Datatype
 from rasterleak.files.recordings.limits import MAX_HEADER_BYTES, MAX_LINE_CHARACTERS
 from rasterleak.files.recordings.request import UNSTATED, Request
 from rasterleak.files.recordings.storage import Spool
+from rasterleak.files.recordings.table_cells import number_form, split_line
 from rasterleak.files.recordings.table_layout import (
     Layout,
     check_line_length,
     find_layout,
-    number_form,
-    split_line,
 )
 from rasterleak.files.recordings.time_axis import TimeAxis
 from rasterleak.recording import Recording

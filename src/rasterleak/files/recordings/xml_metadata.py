@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from xml.etree.ElementTree import Element, ParseError
 
+from rasterleak.files.recordings.limits import MAX_XML_TAGS
 from rasterleak.files.recordings.request import Request
 from rasterleak.files.recordings.storage import Region
 
@@ -12,8 +13,11 @@ def parse_xml(request: Request, stored: Region) -> Element:
     """The root element. A document type is refused, so no entity is ever expanded."""
     from defusedxml import DefusedXmlException, ElementTree
 
+    document = stored.read()
+    if document.count(b"<") > MAX_XML_TAGS:
+        raise request.error(f"its XML has over {MAX_XML_TAGS} tags, the limit.")
     try:
-        return ElementTree.fromstring(stored.read(), forbid_dtd=True)
+        return ElementTree.fromstring(document, forbid_dtd=True)
     except DefusedXmlException as error:
         raise request.error("its XML declares a document type, which is not allowed.") from error
     except (ParseError, LookupError, ValueError) as error:
