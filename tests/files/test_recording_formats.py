@@ -384,7 +384,7 @@ def test_a_long_file_is_read_by_seeking_from_many_threads(tmp_path):
         ("a.iq.tar", iq_tar_bytes(bytes(8), NumberOfChannels=10**9), "1 to 256"),
         ("a.iq.tar", iq_tar_bytes(bytes(8), Clock="fast"), "Clock is 'fast'.*--sample-rate"),
         ("a.xml", b'<!DOCTYPE a [<!ENTITY b "c">]><a>&b;</a>', "document type"),
-        ("a.xml", b"<a>" * 200_001, "tags, the limit"),
+        ("a.xml", b"<a>" * 200_001, "200000 tags"),
         ("a.sdriq", bytes(64), "damaged.*--datatype"),
         ("a.wav", wav_bytes(subtype="ULAW"), "PCM or float"),
         ("a.npy", b"text", "not a .npy"),

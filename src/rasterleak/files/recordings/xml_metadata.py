@@ -14,8 +14,8 @@ def parse_xml(request: Request, stored: Region) -> Element:
     from defusedxml import DefusedXmlException, ElementTree
 
     document = stored.read()
-    if document.count(b"<") > MAX_XML_TAGS:
-        raise request.error(f"its XML has over {MAX_XML_TAGS} tags, the limit.")
+    if document.count(b"<") + document.count(b"=") > MAX_XML_TAGS:
+        raise request.error(f"its XML has over {MAX_XML_TAGS} tags and attributes, the limit.")
     try:
         return ElementTree.fromstring(document, forbid_dtd=True)
     except DefusedXmlException as error:
