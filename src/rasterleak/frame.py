@@ -81,7 +81,9 @@ class Frame:
         """A real frame's data, or a complex one's two parts with most of the detail in the first."""
         if not np.iscomplexobj(self.data):
             return [self.data]
-        change = self.data[::2, 3:] - self.data[::2, :-3]
+        smooth = self.data[:-1:2] + self.data[1::2]  # strokes outlast a line, and noise does not
+        smooth = smooth[:, :-2] + smooth[:, 1:-1] + smooth[:, 2:]
+        change = smooth[:, 7:] - smooth[:, :-7]  # white TMDS repeats every 7 pixels
         angle = np.angle(np.square(change / (np.abs(change).max(initial=0) or 1)).sum()) / 2
         turned = self.data * np.complex64(np.exp(-1j * angle))
         return [turned.real.copy(), turned.imag.copy()]
