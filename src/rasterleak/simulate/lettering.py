@@ -19,6 +19,7 @@ from rasterleak.errors import InputError
 Smoothing = Literal["hinted", "grey", "lcd", "none"]
 
 _OVERSAMPLING = 3  # one step for each of an LCD pixel's colours
+_STYLE_SHARES = {"Regular": 8.0, "Book": 8.0, "Roman": 8.0, "Bold": 3.0}
 _BY_FREQUENCY = list("etaoinsrhldcumfpgwybvkxjqz")
 _FREQUENCIES = np.exp(-np.arange(26) / 9) / np.exp(-np.arange(26) / 9).sum()
 _WORD_LENGTHS = (1, 2, 2, 2, 3, 3, 3, 3, 4, 4, 4, 5, 5, 6, 6, 7, 7, 8, 9, 10, 11)
@@ -82,7 +83,7 @@ def load_lettering(fonts: Iterable[Path] = (), words: Iterable[Path] = ()) -> Le
         except (OSError, RuntimeError) as error:
             raise InputError(source, f"cannot read this font: {error}") from error
         latin = {
-            file: 8.0 if face.style_name in ("Regular", "Book", "Roman") else 1.0
+            file: _STYLE_SHARES.get(face.style_name, 1.0)
             for file, face in faces.items()
             if all(face.get_char_index(ord(letter)) for letter in "aZ7é@")
         }

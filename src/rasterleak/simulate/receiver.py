@@ -27,6 +27,7 @@ class Receiver:
     noise: float = 0.3
     tones: float = 0.0
     stripes: float = 0.0  # lines and bands of lines that differ in level, gain and noise
+    clicks: float = 0.0  # the peak of short pulses, a few to a line at most
     phase_drift_rad: float = 0.0  # from one line to the next
     jitter_px: float = 0.0
     line_blend: float = 0.0  # the share of a neighbouring line that resizing mixes in
@@ -34,7 +35,7 @@ class Receiver:
 
 
 def random_receiver(rng: np.random.Generator, *, size_px: float = 16) -> Receiver:
-    """Draw a receiver. Only large text gets a very narrow band, since small text is lost there."""
+    """Draw a receiver. Only large text gets a narrow band or much noise: small text is lost."""
 
     def between(low: float, high: float) -> float:
         return float(np.exp(rng.uniform(np.log(low), np.log(high))))
@@ -44,15 +45,17 @@ def random_receiver(rng: np.random.Generator, *, size_px: float = 16) -> Receive
 
     kind = _KINDS[rng.choice(3, p=(0.68, 0.1, 0.22))]
     narrowest = float(np.clip(4.5 / size_px, 0.08, 0.33))
+    noises = ((0.15, 0.8), (0.02, 0.2), (0.5, max(1.2, size_px / 10)))
     return Receiver(
         kind=kind,
         samples_per_px=between(0.33, 0.55) if rng.random() < 0.6 else between(narrowest, 1),
         tuning_error=rng.uniform(-0.35, 0.35) * (rng.random() < 0.25),
         carrier=sometimes(0.78, 0.7, 15),
         phase_rad=np.pi * (rng.random() < 0.65) + rng.normal(0, rng.choice((0.3, 0.3, 0.5, 1.2))),
-        noise=between(0.15, 0.8) if rng.random() < 0.7 else between(0.03, max(1.2, size_px / 18)),
-        tones=sometimes(0.35, 0.08, 0.7),
+        noise=between(*noises[rng.choice(3, p=(0.56, 0.12, 0.32))]),
+        tones=sometimes(0.35, 0.08, max(0.8, size_px / 20)),
         stripes=sometimes(0.25, 0.1, 2),
+        clicks=sometimes(0.06, 1, 6),
         phase_drift_rad=sometimes(0.4, 0.002, 0.06),
         jitter_px=sometimes(0.35, 0.1, 0.7),
         line_blend=sometimes(0.25, 0.08, 0.5),
@@ -81,6 +84,9 @@ def receive(emission: np.ndarray, receiver: Receiver, rng: np.random.Generator) 
         steps += (rng.random(lines) < 0.003) * rng.normal(0, 1, lines)
         signal *= np.exp(1j * np.cumsum(steps)).astype(np.complex64)[:, None]
     signal += noise
+    if receiver.clicks:
+        pulses = complex_normal(rng, emission.shape) * (rng.random(emission.shape) < 0.002)
+        signal += filter_lines(pulses, band * receiver.clicks / band.mean())
     for _ in range(rng.integers(1, 4) if receiver.tones else 0):
         across = receiver.samples_per_px * (receiver.tuning_error + rng.uniform(-0.5, 0.5))
         down = rng.random() * (rng.random() < 0.8)  # one locked to the line makes upright stripes

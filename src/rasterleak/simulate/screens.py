@@ -92,7 +92,7 @@ def random_screen(
 
 def random_text_size_px(rng: np.random.Generator) -> float:
     """Sizes from 8 to 120 pixels, most of them from 11 to 30."""
-    low, high = ((11, 30), (8, 12), (28, 60), (60, 120))[rng.choice(4, p=(0.78, 0.04, 0.14, 0.04))]
+    low, high = ((11, 30), (8, 12), (28, 60), (60, 120))[rng.choice(4, p=(0.76, 0.04, 0.16, 0.04))]
     return float(np.exp(rng.uniform(np.log(low), np.log(high))))
 
 
@@ -127,11 +127,13 @@ def _draw_panel(
     if not plain and rng.random() < 0.08:
         panel.fill(np.linspace(paper, _colour(rng, dark=dark, pure_share=0), width))
     smoothing = _SMOOTHINGS[rng.choice(4, p=(0.3, 0.33, 0.32, 0.05))]
+    if dark and plain and rng.random() < 0.3:
+        smoothing = "none"
     gamma = float(rng.choice((1, rng.uniform(0.6, 1.4))))
     top = int(rng.integers(0, 1 + size_px // 2))
     while top < height - 4:
         size = max(8, size_px * np.exp(rng.normal(0, 0.12)))
-        pitch = round(size * rng.uniform(1.05, 1.5 if plain else 2.2))
+        pitch = round(size * rng.uniform(1.05, 1.7 if plain else 2.3))
         rows = int(rng.integers(1, 7))
         left = int(rng.integers(width // 3) if rng.random() < 0.2 else 0)
         block = panel.part(left, top, width - left, round((rows - 1) * pitch + size * 1.25))
@@ -149,7 +151,7 @@ def _draw_panel(
             smoothing=smoothing,
         )
         block.write(text, _colour(rng, dark=not dark, pure_share=0.7 if plain else 0.35), gamma)
-        top += rows * pitch + int(rng.exponential(size / 3))
+        top += rows * pitch + int(rng.exponential(size / 3 if rng.random() < 0.8 else 50))
         if rng.random() < (0.1 if plain else 0.3):
             panel.part(left, top + 2, width, int(rng.integers(1, 3))).fill(int(rng.integers(230)))
             top += 6

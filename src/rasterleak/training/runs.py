@@ -11,6 +11,7 @@ from rasterleak.errors import SettingError
 from rasterleak.files.output import PathLike, protect_inputs
 from rasterleak.progress import Progress, silent
 from rasterleak.simulate.lettering import load_lettering
+from rasterleak.training.export import save_restorer
 from rasterleak.training.loop import History, Job, fit
 from rasterleak.training.optimiser import muon_with_adam
 from rasterleak.training.restorer import Restorer, restorer_loss
@@ -48,8 +49,6 @@ def train(
     )
     checkpoint = output.with_name(output.name + ".checkpoint")
     history = fit(job, checkpoint, minutes=minutes, steps=steps, seed=seed, progress=progress)
-    from rasterleak.training.export import save_restorer
-
     save_restorer(restorer, output, [{"data": "simulation", "seed": seed, **history.summary()}])
     checkpoint.unlink()
     return history

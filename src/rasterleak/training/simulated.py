@@ -22,7 +22,7 @@ _PAGE_PX = (160, 640)
 _SIMULATED_COLUMNS = 288  # wider than the crop, since filters wrap round
 _PAGES_KEPT = 400  # drawing text is slow, so each page is seen through many channels
 _CROPS_PER_PAGE = 36
-_EMPTY_SHARE = 0.03
+_EMPTY_SHARE = 0.05
 _HOPELESS = 0.09  # crops whose recoverable share is lower teach little, so most are passed over
 _HOPELESS_KEPT = 0.3
 
