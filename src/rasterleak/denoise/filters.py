@@ -41,7 +41,7 @@ def median_filter(image: np.ndarray, *, window: int = 3) -> np.ndarray:
 
 def _wiener(image: np.ndarray, squares: np.ndarray, window: int) -> tuple[np.ndarray, np.ndarray]:
     mean = cv2.blur(image, (window, window), borderType=cv2.BORDER_REFLECT)
-    share = cv2.blur(squares, (window, window), borderType=cv2.BORDER_REFLECT)
+    share: np.ndarray = cv2.blur(squares, (window, window), borderType=cv2.BORDER_REFLECT)
     share -= mean * mean
     share /= max(share.max(), np.finfo(np.float32).tiny)
     result = image - mean

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import os
 from collections.abc import Callable
 from typing import Any
 
@@ -10,11 +11,12 @@ import numpy as np
 
 from rasterleak.cores import usable_cores
 
+_EXTERNAL_FOLDER = "session.model_external_initializers_file_folder_path"
 _PROVIDERS = ("CUDAExecutionProvider", "DmlExecutionProvider", "CPUExecutionProvider")
 
 
 def open_session(content: bytes, *, threads: int | None = None) -> Any:
-    """Load a network. Passed as bytes, it has no folder to take other files from."""
+    """Load a network, which must be whole in these bytes."""
     import onnxruntime
 
     options = onnxruntime.SessionOptions()
@@ -22,6 +24,8 @@ def open_session(content: bytes, *, threads: int | None = None) -> Any:
     options.log_severity_level = 4
     options.enable_cpu_mem_arena = False  # an arena never gives back the largest page's memory
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    # A model could otherwise name any file in the working folder as its weights.
+    options.add_session_config_entry(_EXTERNAL_FOLDER, os.devnull)
     available = onnxruntime.get_available_providers()
     providers = [provider for provider in _PROVIDERS if provider in available]
     return onnxruntime.InferenceSession(content, options, providers)

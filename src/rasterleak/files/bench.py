@@ -21,7 +21,7 @@ def read_bench(path: PathLike) -> dict[str, str]:
 
 
 def _flatten(table: dict[str, Any], prefix: str = "") -> dict[str, str]:
-    flat = {}
+    flat: dict[str, str] = {}
     for key, value in table.items():
         name = prefix + key.lower()
         if isinstance(value, dict):

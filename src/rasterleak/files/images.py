@@ -9,7 +9,7 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-from PIL import Image, PngImagePlugin, UnidentifiedImageError
+from PIL import Image, ImageFile, PngImagePlugin, UnidentifiedImageError
 
 from rasterleak.errors import InputError
 from rasterleak.files.output import PathLike
@@ -66,7 +66,7 @@ def to_bytes(pixels: np.ndarray) -> np.ndarray:
 
 
 def render(frame: Frame) -> np.ndarray:
-    """The frame as a picture from 0 to 1: its part with most detail, stretched to fill the range."""
+    """The frame as a picture from 0 to 1: its part with most detail, stretched to fit."""
     grey = frame.components()[0]
     low, high = np.percentile(grey[::2, ::2], (0.05, 99.95))
     if low == high:
@@ -89,7 +89,7 @@ def write_image(path: PathLike, pixels: np.ndarray) -> None:
     Path(path).write_bytes(encode_png(pixels))
 
 
-def open_image(path: PathLike) -> Image.Image:
+def open_image(path: PathLike) -> ImageFile.ImageFile:
     """Read the header alone, and refuse what is no image or is too large."""
     too_large = f"this image has over {MAX_PIXELS // 10**6} megapixels, the most that is read."
     try:

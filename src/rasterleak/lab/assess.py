@@ -64,12 +64,13 @@ def assess(
             found = _findings(source, options, progress)
         except SettingError as error:
             raise (InputError(path, str(error)) if path else error) from None
-    centre_hz = options.center_frequency_hz or (path and frequency_in_name(path))
+    if isinstance(source, Recording):
+        centre_hz = source.center_frequency_hz
+    else:
+        centre_hz = options.center_frequency_hz or frequency_in_name(path or "")
     assessment = Assessment(
         name=printable(path.name) if path else f"a {type(source).__name__.lower()} in memory",
-        center_frequency_hz=source.center_frequency_hz
-        if isinstance(source, Recording)
-        else centre_hz,
+        center_frequency_hz=centre_hz,
         provenance=origin.result(),
         **found,
     )
@@ -182,7 +183,7 @@ def _survey_frame(frame: Frame, examined: Examined) -> Survey:
     return Survey(
         found_video=bool(timing or examined.alignment) or shows_video(frame),
         examined=examined,
-        problem="The frame shows no picture and no blanking, as a mistimed or mistuned one would not.",
+        problem="The frame shows nothing, but so would one of a leak that was mistimed.",
         displays=displays,
         assessed=next(iter(displays), None),
         notes=list(frame.notes),

@@ -113,7 +113,7 @@ def _compare_sweeps(before: Path, after: Path) -> Comparison:
     readable = sum(row.after is not None and row.after.verdict == "readable" for row in rows)
     return Comparison(
         change="better" if present == ["no-change", "better"] else present[0],
-        summary=f"By frequency: {summary}. Afterwards text is readable at {readable} of {len(rows)}.",
+        summary=f"By frequency: {summary}. Afterwards {readable} of {len(rows)} are readable.",
         differences=tuple(rows),
     )
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal, get_args
@@ -41,7 +42,7 @@ def denoise_files(
     "awf" the two settings after it. They cannot tell text from the rest: their ink is their
     picture, stretched, and inverted where that makes the page light.
     """
-    paths = [Path(inputs)] if isinstance(inputs, str | Path) else list(map(Path, inputs))
+    paths = [Path(inputs)] if isinstance(inputs, str | os.PathLike) else list(map(Path, inputs))
     if method not in get_args(Method):
         raise SettingError(f"there is no method {method!r}. Choose {', '.join(get_args(Method))}.")
     if model is not None and method != "auto":

@@ -104,9 +104,10 @@ def _verdicts(before: Findings, after: Findings) -> str:
         sentence = f"The verdict went from {before.verdict} to {after.verdict}"
     sizes = [side.scores and side.scores.smallest_size_read_px for side in (before, after)]
     if all(sizes):
-        sentence += f", and the smallest size read from {sizes[0]} px to {sizes[1]} px"
+        sentence += f"; the smallest size read went from {sizes[0]} px to {sizes[1]} px"
     elif before.characters_read or after.characters_read:
-        sentence += f", with {before.characters_read} characters read before and {after.characters_read} after"
+        sentence += f"; the characters read went from {before.characters_read} to "
+        sentence += str(after.characters_read)
     return sentence + (". That is not a pass." if after.verdict == "detected" else ".")
 
 

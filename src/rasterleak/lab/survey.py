@@ -83,8 +83,8 @@ def survey(
             "Several displays are on the air, and the one assessed may not be the device under "
             "test. Pass --screen or --ambient to tell them apart."
         )
-    clock_hz = found.assessed.pixel_clock_hz if found.assessed else mode and mode.pixel_clock_hz
-    found.notes += _band_limit(recording, clock_hz)
+    clock_hz = found.assessed.pixel_clock_hz if found.assessed else None
+    found.notes += _band_limit(recording, clock_hz or (mode.pixel_clock_hz if mode else None))
     return found
 
 

@@ -47,7 +47,11 @@ class Tesseract:
     def read_boxes(self, image: np.ndarray, boxes: Sequence[Box]) -> list[TextLine]:
         lines = []
         for box in boxes:
-            self._recognise(image[box.grown(*_MARGIN_PX).slices], self._library.PSM.SINGLE_LINE)
+            line = image[box.grown(*_MARGIN_PX).slices]
+            if np.ptp(line) == 0:  # Tesseract reads letters even there
+                lines.append(_line("", 0, box))
+                continue
+            self._recognise(line, self._library.PSM.SINGLE_LINE)
             lines.append(_line(self._api.GetUTF8Text(), self._api.MeanTextConf(), box))
         return lines
 

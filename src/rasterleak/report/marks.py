@@ -24,9 +24,9 @@ def doubts(line: TextLine) -> Runs:
 
 def errors(line: LineScore) -> Runs:
     """Marks what was read wrongly, and puts a dot for each character that was missed."""
-    edits = Levenshtein.editops("".join(line.read.split()), "".join(line.truth.split())).as_list()
-    missed = Counter(index for tag, index, _ in edits if tag == "insert")
-    wrong = {index for tag, index, _ in edits if tag != "insert"}
+    edits = Levenshtein.editops("".join(line.read.split()), "".join(line.truth.split()))
+    missed = Counter(edit.src_pos for edit in edits if edit.tag == "insert")
+    wrong = {edit.src_pos for edit in edits if edit.tag != "insert"}
     marked, index = [], 0
     for character in line.read:
         if character.isspace():

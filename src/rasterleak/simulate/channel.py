@@ -22,7 +22,9 @@ class Channel:
         return (np.exp(-2j * np.pi * turns) @ self.gains).astype(np.complex64)
 
 
-def random_channel(rng: np.random.Generator, *, mild: bool = False, sloped: bool = False) -> Channel:
+def random_channel(
+    rng: np.random.Generator, *, mild: bool = False, sloped: bool = False
+) -> Channel:
     """A direct path with echoes within 8 pixels and, unless `mild`, sometimes a ghost.
 
     A `sloped` channel passes the signal's changes more than its level.

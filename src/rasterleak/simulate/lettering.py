@@ -75,7 +75,8 @@ def load_lettering(fonts: Iterable[Path] = (), words: Iterable[Path] = ()) -> Le
     """
     from matplotlib.ft2font import FT2Font
 
-    paths, shares = [], []
+    paths: list[Path] = []
+    shares: list[float] = []
     for source in (bundled_font().parent, *fonts):
         files = sorted(source.rglob("*.[ot]tf")) if source.is_dir() else [source]
         try:

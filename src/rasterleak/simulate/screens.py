@@ -130,7 +130,7 @@ def _draw_panel(
     if dark and plain and rng.random() < 0.3:
         smoothing = "none"
     gamma = float(rng.choice((1, rng.uniform(0.6, 1.4))))
-    top = int(rng.integers(0, 1 + size_px // 2))
+    top = int(rng.integers(0, 1 + int(size_px) // 2))
     while top < height - 4:
         size = max(8, size_px * np.exp(rng.normal(0, 0.12)))
         pitch = round(size * rng.uniform(1.05, 1.7 if plain else 2.3))

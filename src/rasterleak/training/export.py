@@ -50,7 +50,8 @@ def save_restorer(network: Restorer, path: Path, training: list[dict[str, Any]])
     assert program is not None
     model = program.model_proto
     graph = model.graph
-    for part in (model, graph, *graph.node, *graph.value_info, *graph.input, *graph.output):
+    parts: list[Any] = [model, graph, *graph.node, *graph.value_info, *graph.input, *graph.output]
+    for part in parts:
         del part.metadata_props[:]  # stack traces, with the paths of the machine that trained
     onnx.helper.set_model_props(model, {METADATA_KEY: json.dumps(asdict(description))})
     with staged(path.parent) as scratch:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import json
 import math
 import time
@@ -53,6 +54,16 @@ class History:
             "minutes": round(self.seconds / 60, 1),
             "pixels": self.values_seen,
         }
+
+
+def batched(examples: Iterator[tuple[np.ndarray, np.ndarray]], size: int) -> Batches:
+    while True:
+        inputs, targets = zip(*itertools.islice(examples, size), strict=True)
+        yield np.stack(inputs), np.stack(targets)
+
+
+def checkpoint_of(output: Path) -> Path:
+    return output.with_name(output.name + ".checkpoint")
 
 
 def fit(

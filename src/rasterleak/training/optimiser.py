@@ -33,7 +33,8 @@ class Muon(torch.optim.Optimizer):
 
 def muon_with_adam(network: nn.Module, rate: float) -> list[torch.optim.Optimizer]:
     """Muon for the hidden weight matrices; Adam for the biases and the output layer."""
-    matrices, others = [], []
+    matrices: list[Tensor] = []
+    others: list[Tensor] = []
     for name, weight in network.named_parameters():
         (matrices if weight.ndim > 1 and not name.startswith("head.") else others).append(weight)
     return [Muon(matrices, rate, 0.03), torch.optim.Adam(others, rate / 5, betas=(0.9, 0.98))]

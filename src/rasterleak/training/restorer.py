@@ -90,9 +90,11 @@ class Restorer(nn.Module):
         return self.head(self.decode_fine(fine))
 
 
-def restorer_loss(logits: Tensor, target: Tensor, fraction_done: float) -> Tensor:
+def restorer_loss(
+    logits: Tensor, target: Tensor, fraction_done: float, *, picture_weight: float = 0.1
+) -> Tensor:
     """Cross-entropy finds the ink; an absolute error, phased in late, sharpens it."""
     errors = (logits.sigmoid() - target).abs().mean((0, 2, 3))
     ink = functional.binary_cross_entropy_with_logits(logits[:, 1], target[:, 1])
     picture = functional.binary_cross_entropy_with_logits(logits[:, 0], target[:, 0])
-    return ink + 0.05 * picture + 0.1 * errors[0] + fraction_done**2 * errors[1]
+    return ink + picture_weight * (picture / 2 + errors[0]) + fraction_done**2 * errors[1]

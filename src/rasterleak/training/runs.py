@@ -12,10 +12,10 @@ from rasterleak.files.output import PathLike, protect_inputs
 from rasterleak.progress import Progress, silent
 from rasterleak.simulate.lettering import load_lettering
 from rasterleak.training.export import save_restorer
-from rasterleak.training.loop import History, Job, fit
+from rasterleak.training.loop import History, Job, batched, checkpoint_of, fit
 from rasterleak.training.optimiser import muon_with_adam
 from rasterleak.training.restorer import Restorer, restorer_loss
-from rasterleak.training.simulated import simulated_batches
+from rasterleak.training.simulated import simulated_crops
 
 _BATCH_SIZE = 12
 _RATE = 0.007
@@ -43,11 +43,11 @@ def train(
     job = Job(
         restorer,
         muon_with_adam(restorer, _RATE),
-        lambda rng: simulated_batches(rng, lettering, _BATCH_SIZE),
+        lambda rng: batched(simulated_crops(rng, lettering), _BATCH_SIZE),
         restorer_loss,
         identity=f"{restorer.architecture} from seed {seed}",
     )
-    checkpoint = output.with_name(output.name + ".checkpoint")
+    checkpoint = checkpoint_of(output)
     history = fit(job, checkpoint, minutes=minutes, steps=steps, seed=seed, progress=progress)
     save_restorer(restorer, output, [{"data": "simulation", "seed": seed, **history.summary()}])
     checkpoint.unlink()

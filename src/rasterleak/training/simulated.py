@@ -1,4 +1,4 @@
-"""Endless simulated batches for the restorer."""
+"""Endless simulated crops for the restorer."""
 
 from __future__ import annotations
 
@@ -27,19 +27,10 @@ _HOPELESS = 0.09  # crops whose recoverable share is lower teach little, so most
 _HOPELESS_KEPT = 0.3
 
 
-def simulated_batches(
-    rng: np.random.Generator, lettering: Lettering, batch_size: int
-) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    """Yield the restorer's inputs with its targets: the picture and the ink, 1 for white."""
-    examples = _examples(rng, lettering)
-    while True:
-        inputs, targets = zip(*(next(examples) for _ in range(batch_size)), strict=True)
-        yield np.stack(inputs), np.stack(targets)
-
-
-def _examples(
+def simulated_crops(
     rng: np.random.Generator, lettering: Lettering
 ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """Yield the restorer's inputs with its targets: the picture and the ink, 1 for white."""
     pages: deque[tuple[Screen, float]] = deque(maxlen=_PAGES_KEPT)
     while True:
         size_px = random_text_size_px(rng)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from typing import Any
 
 import cv2
 import numpy as np
@@ -58,7 +59,7 @@ def _match_rows(frame: np.ndarray, screen: np.ndarray) -> list[tuple[float, floa
     """The two likeliest scales, each with its offset."""
     lines = len(frame)
     spectrum = fft.rfft(_sharpened(frame[None])[0])
-    lengths = np.arange(*(round(share * lines) for share in _PICTURE_SHARES))
+    lengths = range(*(round(share * lines) for share in _PICTURE_SHARES))
     strengths, tops = [], []
     for length in lengths:
         profile = _sharpened(_resized(screen[None], 1, length))[0]
@@ -68,7 +69,7 @@ def _match_rows(frame: np.ndarray, screen: np.ndarray) -> list[tuple[float, floa
         top = int(match.argmax())
         tops.append(top - lines * (top + min(length, lines) / 2 >= lines))
     peaks = np.flatnonzero(strengths == sliding_window_view(np.pad(strengths, 8), 17).max(1))
-    best = sorted(peaks, key=lambda peak: -strengths[peak])[:2]
+    best: list[int] = sorted(peaks.tolist(), key=lambda peak: -strengths[peak])[:2]
     return [(lengths[peak] / len(screen), tops[peak]) for peak in best]
 
 
@@ -87,7 +88,7 @@ def _match_columns(frame: np.ndarray, screen: np.ndarray) -> tuple[float, float,
         products = spectra * fft.rfft(resized, columns).conj()
         bands = np.tile(fft.irfft(products.reshape(_BANDS, 6, -1).sum(1), columns), 2)
         windows = sliding_window_view(bands, columns, axis=1)
-        match = sum(band[start] for band, start in zip(windows, starts, strict=True))
+        match: Any = sum(band[start] for band, start in zip(windows, starts, strict=True))
         lean, left = divmod(int(match.argmax()), columns)
         best = max(best, (match[lean, left] / _norm(resized), width, lean, left))
     _, width, lean, left = best

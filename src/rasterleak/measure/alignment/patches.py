@@ -51,6 +51,7 @@ class PatchMatcher:
             if match.evidence < _LEAST_EVIDENCE or np.mean(match.correlations > 0) < 0.15:
                 continue
             match = self._refine(view, kind, match.matrix, "rolled")
+            wrap: Wrap
             beyond = self._overhang(match.matrix)
             if np.count_nonzero(match.correlations[beyond > 1]) <= 0.2 * np.sum(beyond > 1):
                 wrap, seen = "none", beyond < 0.5

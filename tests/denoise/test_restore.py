@@ -1,0 +1,94 @@
+import json
+
+import numpy as np
+import onnx
+import pytest
+
+import rasterleak
+from rasterleak import InputError, restore
+from rasterleak.denoise import restore as restoring
+from rasterleak.denoise.model import SHIPPED_RESTORER
+
+
+def likeness(picture, screen):
+    return np.corrcoef(picture.ravel(), screen[..., 0].ravel())[0, 1]
+
+
+@pytest.mark.parametrize("kind", ["magnitude", "real", "complex"])
+@pytest.mark.parametrize("dark", [False, True])
+def test_ink_is_dark_on_white_and_far_nearer_the_text_than_the_frame(page, leak, kind, dark):
+    frame = leak(255 - page if dark else page, kind=kind, noise=0.8)
+    ink = restore(frame).ink
+    assert likeness(ink, page) > max(0.8, abs(likeness(rasterleak.render(frame), page)) + 0.15)
+    assert np.median(ink) > 0.9
+
+
+def test_the_second_component_is_used(page, leak):
+    turning = np.exp(0.1j * np.arange(len(page)))[:, None]  # the text moves between I and Q
+    frame = rasterleak.Frame.from_array(leak(page, kind="complex", carrier=0).data * turning)
+    both, first = (restore(data).ink for data in (frame.data, frame.components()[0]))
+    assert likeness(both, page) > likeness(first, page)
+
+
+def test_gain_offset_and_phase_change_nothing(page, leak):
+    data = leak(page, kind="complex").data
+    changed = (data * np.exp(0.2j) + 40) * 1e-9
+    np.testing.assert_allclose(restore(changed).ink, restore(data).ink, atol=0.02)
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (1, 50), (37, 3), (101, 203)])
+@pytest.mark.parametrize("dtype", [np.float32, np.complex64, np.uint8])
+def test_any_size_keeps_its_grid(shape, dtype):
+    restored = restore(np.random.default_rng(0).uniform(0, 200, shape).astype(dtype))
+    assert restored.ink.shape == restored.picture.shape == shape
+    assert 0 <= restored.ink.min() <= restored.ink.max() <= 1
+
+
+@pytest.mark.parametrize("repeats", [(3, 1), (1, 4)])
+def test_tiles_leave_no_seams(page, leak, monkeypatch, repeats):
+    frame = leak(np.tile(page[:200], (*repeats, 1)))
+    whole = restore(frame).ink
+    monkeypatch.setattr(restoring, "_TILE_PX", (200, 1024))
+    tiled = restore(frame).ink
+    assert np.abs(tiled - whole).max() < 2 / 255
+
+
+def altered(path, change):
+    model = onnx.load(SHIPPED_RESTORER)
+    stated = json.loads(model.metadata_props[0].value) | change if change else None
+    onnx.helper.set_model_props(model, {"rasterleak": json.dumps(stated)} if stated else {})
+    onnx.save(model, path)
+    return path
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        ({"kind": "trace-denoiser"}, "a restorer is needed"),
+        ({"format": 2}, "newer rasterleak"),
+        ({"cell_px": [0, 16]}, "damaged"),
+        ({"inputs": ["grey"]}, "cannot make"),
+        (None, "not made by rasterleak"),
+    ],
+)
+def test_a_wrong_model_is_refused_with_the_cause(tmp_path, change, cause):
+    with pytest.raises(InputError, match=cause):
+        restore(np.zeros((8, 8)), model=altered(tmp_path / "model.onnx", change))
+
+
+def test_a_cut_model_is_refused(tmp_path):
+    (tmp_path / "cut.onnx").write_bytes(SHIPPED_RESTORER.read_bytes()[:100_000])
+    with pytest.raises(InputError, match=r"cut\.onnx.*damaged"):
+        rasterleak.load_model(tmp_path / "cut.onnx")
+
+
+def test_a_model_cannot_take_its_weights_from_another_file(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    onnx.save(onnx.load(SHIPPED_RESTORER), "a.onnx", save_as_external_data=True, location="other")
+    with pytest.raises(InputError, match="self-contained"):
+        rasterleak.load_model("a.onnx")
+
+
+def test_the_shipped_model_is_small_and_saw_only_simulation():
+    assert SHIPPED_RESTORER.stat().st_size <= 15e6
+    assert {run["data"] for run in rasterleak.load_model().description.training} == {"simulation"}
