@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -12,7 +12,9 @@ from rasterleak.recording import Recording
 
 _PROBE_SAMPLES = 4096
 _MOST_PROBES = 384
-_SURE, _SEEN = 30.0, 5.0  # deviations
+_SKIRTS = 0.125
+_WORST_TIMING = 1.6e-3  # a mode's nominal rate, given for a display that runs 1000/1001 as fast
+_SURE, _SEEN = 30.0, 4.5  # deviations
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,6 +22,8 @@ class Acquisition:
     """A signal that repeats, measured on probes: short stretches at fixed places in the frame."""
 
     period: float  # in samples
+    delay_deviation: float  # of the delay that was measured between frames
+    period_deviation: float
     turns: float  # the carrier's phase step from one frame to the next
     score: float  # the evidence, in deviations
     coherence: float  # the share of the whitened power that repeats
@@ -28,6 +32,11 @@ class Acquisition:
     repeating: np.ndarray  # the power at each of those frequencies that repeats
     places: np.ndarray  # where each probe starts, in samples from the frame's start
     strengths: np.ndarray  # each probe's whitened correlation with itself a frame later
+
+    @property
+    def repeating_share(self) -> float:
+        """Of all the power, the carrier's included."""
+        return float(np.clip(self.repeating.mean() / self.usual_power, 0, 1))
 
     def whitening_for(self, size: int) -> np.ndarray:
         """The gains for a transform of another size."""
@@ -39,7 +48,7 @@ def read_probes(recording: Recording, starts: np.ndarray, size: int) -> np.ndarr
     """The spectra of probes that start at these samples, which need not be whole."""
     wholes = np.floor(starts).astype(np.int64)
     rows = np.stack([read_padded(recording, whole, size) for whole in wholes.tolist()])
-    windowed = (rows * spectra.taper(size, 0.125)).astype(np.complex64, copy=False)
+    windowed = (rows * spectra.taper(size, _SKIRTS)).astype(np.complex64, copy=False)
     return spectra.advance(spectra.fft(windowed), starts - wholes)
 
 
@@ -78,8 +87,13 @@ def _acquire_at(
         before = after
         if pair & (pair - 1) == 0 or pair + 1 > pairs:
             mean = powers / (pair + 1)
-            found = _measure(cross / pair, mean, pair, period, places, recording.is_complex)
-            if found is not None and found.score > _SURE:
+            own = _measure(cross / pair, mean, period, places, recording)
+            gained = own is not None and (found is None or own.score > 1.15 * found.score)
+            if own is not None and gained:
+                # A drifting carrier makes a long sum look less coherent than each frame is.
+                earlier = found.coherence if found is not None and found.score > 7 else 0
+                found = replace(own, coherence=max(own.coherence, earlier))
+            if found is not None and found.score > (_SURE if gained else 10):
                 break
     return found
 
@@ -87,10 +101,9 @@ def _acquire_at(
 def _measure(
     cross: np.ndarray,
     powers: np.ndarray,
-    pairs: int,
     period: float,
     places: np.ndarray,
-    is_complex: bool,
+    recording: Recording,
 ) -> Acquisition | None:
     size = cross.shape[1]
     spectrum = powers.mean(axis=0)
@@ -99,12 +112,12 @@ def _measure(
     floor = np.maximum(spectra.local_median(spectrum, 16), 0.1 * np.median(spectrum))
     level = np.maximum(spectrum, floor)
     weights = np.minimum(1, 16 * floor / level) / level
-    used = weights * (is_complex | (np.fft.fftfreq(size) > 0)).astype(np.float32)
+    used = weights * (recording.is_complex | (np.fft.fftfreq(size) > 0)).astype(np.float32)
     weighted = cross * used
     total = weighted.sum(axis=0)
     noise = float(np.sqrt(1.1 * spectra.power(weighted).sum()))
 
-    steps, reach = 4, size // 3
+    steps, reach = 4, int(min(size / 3, _WORST_TIMING * period + 3))
     delays = np.arange(-reach * steps, reach * steps + 1)
     heights = np.abs(spectra.ifft(np.fft.fftshift(total), steps * size))[delays]
     heights *= (steps * size) ** 0.5
@@ -112,27 +125,40 @@ def _measure(
     if heights[best] <= _SEEN * noise:
         return None
     delay = (spectra.peak_position(heights, best) - reach * steps) / steps
+    bend = -np.diff(heights.take(range(best - 1, best + 2), mode="clip"), 2)[0] * steps**2
+    bend = max(bend - 7 * noise, 0.02 * noise)  # noise alone bends it by about 2.3 times its RMS
+    deviation = noise / np.sqrt(2 * bend * heights[best])
+    # The timing that was given, if this agrees with it, is probably the better measure.
+    given = period * (1.5e-7 + 1e-7 * recording.duration_s)
+    share = (
+        given**2 / (given**2 + deviation**2) if abs(delay) < 4 * np.hypot(given, deviation) else 1
+    )
+    delay *= share
     strengths = spectra.advance(weighted, delay).sum(axis=1)
     turned = strengths.sum() / abs(strengths.sum())
+    window_power = spectra.mean_power(spectra.taper(size, _SKIRTS))
     return Acquisition(
         period + delay,
+        float(deviation),
+        float(deviation * share**0.5),
         float(np.angle(turned) / (2 * np.pi)),
         float(heights[best] / noise),
         float(heights[best] / (powers * used).sum()),
-        float(np.median(powers.mean(axis=1)) / spectra.mean_power(spectra.taper(size, 0.125))),
+        float(np.median(powers.mean(axis=1)) / window_power),
         np.sqrt(weights),
-        (spectra.advance(cross.mean(axis=0), delay) / turned).real,
+        (spectra.advance(cross.mean(axis=0), delay) / turned).real / window_power,
         places,
-        (strengths / turned).real * (1 if is_complex else 2),
+        (strengths / turned).real * (1 if recording.is_complex else 2),
     )
 
 
 def _choose(heights: np.ndarray, noise: float, reach: float) -> int:
-    """The highest peak, unless another display has one of its own just where it was expected."""
+    """The peak where it was expected, unless that is only the flank or echo of one elsewhere."""
     highest, middle = int(np.argmax(heights)), len(heights) // 2
-    near = [at for at in spectra.peaks(heights) if abs(at - middle) <= reach]
-    if not near:
-        return highest
-    own = int(max(near, key=lambda at: heights[at]))
+    near = np.flatnonzero(np.abs(np.arange(len(heights)) - middle) <= reach)
+    own = int(near[np.argmax(heights[near])])
+    if heights[highest] < max(heights[own] + 3 * noise, 7 * noise):
+        return own
     mirrored = heights[np.clip(2 * highest - own, 0, len(heights) - 1)]
-    return own if heights[own] > max(_SEEN * noise, 2 * mirrored) else highest
+    is_twin = near[0] < own < near[-1] and heights[own] > max(_SEEN * noise, 2 * mirrored)
+    return own if is_twin else highest

@@ -159,18 +159,25 @@ def average(
 
 
 def _unrest(sums: BlockSums, whitening: np.ndarray) -> float:
-    """By how many deviations the groups differ more from their mean than from the next group.
+    """How much more than noise the early groups differ from the late ones, at the best split.
 
-    Noise does both alike and a changed picture does not (von Neumann's ratio, 1941).
+    This is the F ratio of an analysis of variance, in deviations.
     """
     groups, size = sums.spectra.shape
     if groups < 3:
         return 0.0
-    means = sums.spectra * whitening / sums.weights[:, None].astype(np.float32)
-    worth = 1 / sums.weights
-    scatter = spectra.mean_power(means - means.mean(axis=0)).sum() / worth.sum() / (1 - 1 / groups)
-    steps = spectra.mean_power(np.diff(means, axis=0)).sum() / (worth[1:] + worth[:-1]).sum()
-    return float((scatter / (steps + 1e-30) - 1) * math.sqrt(size * (groups + 2)))
+    weights = sums.weights.astype(np.float32)
+    rests = sums.spectra - (weights / weights.sum())[:, None] * sums.spectra.sum(axis=0)
+    rests *= whitening
+    total = float((spectra.mean_power(rests) / weights).sum())
+    for group in range(1, groups):
+        rests[group] += rests[group - 1]
+    early = weights.cumsum()[:-1]
+    between = float(
+        (spectra.mean_power(rests[:-1]) * (1 / early + 1 / (weights.sum() - early))).max()
+    )
+    ratio = between * (groups - 2) / max(total - between, 1e-30)
+    return (ratio - 1) * math.sqrt(size * (groups - 2) / (groups - 1))
 
 
 class _Resampler:

@@ -7,15 +7,15 @@ from itertools import pairwise
 import numpy as np
 
 from rasterleak.raster import spectra
-from rasterleak.raster.averaging import MARGIN, Blocks
+from rasterleak.raster.averaging import MARGIN, Average, Blocks
 from rasterleak.raster.threads import in_parallel
 
-_SUSPECT = 3.0  # deviations of a block's unrest
+_SUSPECT = 3.5  # deviations of a block's unrest
 _MOST_SUSPECTS = 4
 _MOST_GROUPS = 64
 _CELLS = 8  # a block is tested in parts, so that a changed word is not lost in a still page
 _LEAST_SCORE = 7.0
-_LEAST_CHANGE = 0.04  # of the leak's power; drifting gain and tracking errors stay below it
+_LEAST_CHANGE = 0.01  # of the leak's power; drifting gain and tracking errors stay below it
 
 
 def still_stretches(blocks: Blocks, unrest: np.ndarray) -> list[range]:
@@ -29,20 +29,42 @@ def still_stretches(blocks: Blocks, unrest: np.ndarray) -> list[range]:
 
     def products(block: int) -> np.ndarray:
         sums = blocks.sums(block, groups)
-        means = spectra.ifft(sums.spectra * blocks.whitening / sums.weights[:, None].astype("f4"))
+        means = spectra.ifft(sums.spectra / sums.weights[:, None].astype(np.float32))
+        # Without a taper, a tone's cut ends would get past the whitening.
+        means = spectra.ifft(
+            spectra.fft(means * spectra.taper(blocks.size, 0.15)) * blocks.whitening
+        )
         cells = means[:, MARGIN : MARGIN + cell * _CELLS].reshape(groups, _CELLS, cell)
         parts = np.ascontiguousarray(cells.swapaxes(0, 1)).view(np.float32)
         return parts @ parts.swapaxes(1, 2) / cell
 
-    grams = np.concatenate(list(in_parallel(products, suspects))).astype(np.float64)
-    independent = cell * (1 if blocks.recording.is_complex else 0.5)
+    cells = np.array(list(in_parallel(products, suspects)), np.float64)
+    # A small change shows best in its own cell, and a faint, wide one in the mean of many.
+    pooled = [cells.reshape(-1, groups, groups), cells.mean(axis=1), cells.mean(axis=(0, 1))[None]]
+    grams = np.concatenate(pooled)
+    sizes = np.repeat([1, _CELLS, _CELLS * len(cells)], list(map(len, pooled)))[:, None]
+    independent = sizes * cell * (1 if blocks.recording.is_complex else 0.5)
     cuts = [0, *_cuts(grams, 0, groups, independent), groups]
     # The groups on either side of a change may each hold part of it.
     spans = [(a + (a > 0), b - (b < groups)) for a, b in pairwise(cuts)]
     return [range(-(-a * frames // groups), -(-max(a, b) * frames // groups)) for a, b in spans]
 
 
-def _cuts(grams: np.ndarray, first: int, end: int, independent: float) -> list[int]:
+def flickers(mean: Average, total_lines: int, frames: int) -> bool:
+    """Whether much of what does not repeat is the picture's, as it pauses in each blanking."""
+    if mean.noise is None:
+        return False
+    step = max(1, len(mean.noise) // total_lines // 32)
+    count = len(mean.noise) // step
+    rest = spectra.mean_power(mean.noise[: count * step].reshape(count, step))
+    level = float(rest.mean())
+    harmonics = np.arange(1, 4) * total_lines * step / len(mean.noise)
+    swing = np.abs(((rest - level) * spectra.ramp(harmonics, count)).mean(axis=1)).max()
+    leak = spectra.mean_power(mean.mean) - level
+    return bool(swing > max(6 * rest.std() / count**0.5, 0.005 * leak / frames))
+
+
+def _cuts(grams: np.ndarray, first: int, end: int, independent: np.ndarray) -> list[int]:
     """Split the groups where the pictures before and after differ most, and each side again.
 
     `grams` holds, for each cell, the mean product of every two groups. Products of different
@@ -53,7 +75,10 @@ def _cuts(grams: np.ndarray, first: int, end: int, independent: float) -> list[i
         return []
     gram = grams[:, first:end, first:end]
     own, next_one = np.diagonal(gram, 0, 1, 2), np.diagonal(gram, 1, 1, 2)
-    noise = np.quantile((own[:, 1:] + own[:, :-1]) / 2 - next_one, 0.6, axis=1)[:, None]
+    # Each group's noise is what it does not share with a neighbour. A burst raises one group's.
+    shared = np.pad(next_one, ((0, 0), (1, 1)), mode="edge")
+    noise = own - np.maximum(shared[:, 1:], shared[:, :-1])
+    noise = np.maximum(noise, np.median(noise, axis=1, keepdims=True)).cumsum(axis=1)
     sums = (gram * (1 - np.eye(count))).cumsum(axis=1).cumsum(axis=2)
     before = np.arange(2, count - 1)
     after = count - before
@@ -62,7 +87,9 @@ def _cuts(grams: np.ndarray, first: int, end: int, independent: float) -> list[i
     late = sums[:, -1:, -1] - early - 2 * across
     pairs = (before * (before - 1), after * (after - 1), before * after)
     distance = early / pairs[0] + late / pairs[1] - 2 * across / pairs[2]
-    deviation = noise * np.sqrt((1 / pairs[0] + 1 / pairs[1] + 2 / pairs[2]) * 1.3 / independent)
+    early_noise = noise[:, before - 1]
+    deviation = early_noise / pairs[0] + (noise[:, -1:] - early_noise) / pairs[1]
+    deviation *= np.sqrt(1.3 / independent)
     leak = np.diagonal(grams, 1, 1, 2).mean()
     is_change = (distance > _LEAST_SCORE * deviation) & (distance > _LEAST_CHANGE * leak)
     if not is_change.any():

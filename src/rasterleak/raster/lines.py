@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import chain, pairwise
 
 import numpy as np
 
@@ -109,22 +109,34 @@ class _Band:
         self.widest = min(LINE_RATE_RANGE_HZ[1] / self.step_hz, len(power) / 6)
 
     def combs(self) -> Iterator[Comb]:
+        """Each comb that is a relative of a better one, or that holds teeth of its own."""
+        others, kept = self.root.copy(), []
+        for spacing, offset in sorted(self._candidates(), key=lambda comb: -self._merit(*comb)):
+            is_relative = any(are_related(spacing, other) for other in kept)
+            score = self._score(spacing, offset, self.root if is_relative else others)
+            if score >= _LEAST_SCORE:
+                kept.append(spacing)
+                teeth = np.rint(self._teeth(spacing, offset)).astype(int)
+                others.put(teeth[:, None] + np.arange(-2, 3), 1, mode="clip")
+                merit, middle_hz = self._merit(spacing, offset), self._middle_hz(spacing, offset)
+                yield Comb(float(spacing * self.step_hz), score, merit, middle_hz)
+
+    def _candidates(self) -> set[tuple[float, float]]:
+        found: set[tuple[float, float]] = set()
         if self.closest * 1.1 > self.widest:
-            return
+            return found
         deviations = (self.root - 1) / np.float32(self.noise)
         # Power suits most combs; equal weights, one among many tones; peaks alone, a short one.
         weightings = (self.excess, np.clip(deviations, -_TOOTH_CAP, _TOOTH_CAP), deviations > 4.2)
-        for guesses in in_parallel(self._guesses, weightings):
-            for guess in guesses:
-                if self._score(*guess) < _LEAST_SCORE:
-                    continue
+        guesses: list[tuple[float, float]] = []
+        for guess in chain.from_iterable(in_parallel(self._guesses, weightings)):
+            is_new = all(abs(guess[0] / other[0] - 1) > 1e-5 for other in guesses)
+            if is_new and self._score(*guess, self.root) >= _LEAST_SCORE:
+                guesses.append(guess)
                 best = self._best_relative(*guess)
-                if best[0] < self.closest:
-                    continue  # the harmonics of something slower than any display
-                for comb in {guess, best}:
-                    if (score := self._score(*comb)) >= _LEAST_SCORE:
-                        rate_hz = float(comb[0] * self.step_hz)
-                        yield Comb(rate_hz, score, self._merit(*comb), self._middle_hz(*comb))
+                if best[0] >= self.closest:  # else it is part of something slower than any display
+                    found |= {guess, best, self._multiple(*best, 2)}
+        return found
 
     def _guesses(self, weights: np.ndarray) -> list[tuple[float, float]]:
         """The combs at whose period, and its multiples, the autocorrelation is strongest."""
@@ -184,17 +196,16 @@ class _Band:
             share, 1 - share
         )
 
-    def _score(self, spacing: float, offset: float) -> float:
+    def _score(self, spacing: float, offset: float, root: np.ndarray) -> float:
         """The best run of teeth, each set against the spectrum between it and its neighbours."""
         teeth = self._teeth(spacing, offset)
         places = teeth[:, None] + spacing * np.r_[_BETWEEN[5:] - 1, _BETWEEN[:5]]
-        between = self.root.take(np.rint(places).astype(int), mode="clip")
+        between = root.take(np.rint(places).astype(int), mode="clip")
         level = np.median(between, axis=1)
         is_hump = level > 1 + 1.5 * self.noise
-        noise = np.where(
-            is_hump, np.maximum(spectra.spread(between, 1), self.noise * level), self.noise
-        )
-        heights = self._at(self.root - 1, teeth) - is_hump * (level - 1) * 1.2
+        on_hump = np.maximum(spectra.spread(between, 1), self.noise * level)
+        noise = np.where(is_hump, on_hump, self.noise)
+        heights = self._at(root - 1, teeth) - is_hump * (level - 1) * 1.2
         sums = np.r_[0, np.cumsum(np.clip(heights / noise, -_TOOTH_CAP, _TOOTH_CAP))]
         runs = {min(len(teeth), round(6 * 2 ** (n / 2))) for n in range(26)} - {0}
         return max((float((sums[n:] - sums[:-n]).max() / n**0.5) for n in runs), default=0.0)
@@ -203,15 +214,19 @@ class _Band:
         heights = self._at(self.excess, self._teeth(spacing, offset))
         return float(heights.sum() / max(len(heights), 1) ** 0.5)
 
+    def _multiple(self, spacing: float, offset: float, times: int) -> tuple[float, float]:
+        """The strongest of the combs that keep one tooth in so many."""
+        heights = self._at(self.excess, self._teeth(spacing, offset))
+        first = int(np.argmax(np.bincount(np.arange(len(heights)) % times, heights)))
+        return spacing * times, offset % spacing + first * spacing
+
     def _best_relative(self, spacing: float, offset: float) -> tuple[float, float]:
         """Climb to the multiple or fraction of a comb that has the most merit."""
         while True:
-            heights = self._at(self.excess, self._teeth(spacing, offset))
             relatives = [(spacing, offset)]
             relatives += [(spacing / n, offset) for n in (2, 3, 5, 7) if spacing / n > 3]
-            for n in range(2, int(self.widest / spacing) + 1):
-                first = np.argmax(np.bincount(np.arange(len(heights)) % n, heights))
-                relatives.append((spacing * n, offset % spacing + first * spacing))
+            most = min(int(self.widest / spacing), 40)
+            relatives += [self._multiple(spacing, offset, n) for n in range(2, most + 1)]
             best = max(relatives, key=lambda comb: self._merit(*comb))
             if best == (spacing, offset):
                 return best

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -51,7 +51,7 @@ def correlate(recording: Recording) -> Correlation:
     reach = min(max(count / 2, 1.1 * rate_hz / REFRESH_RANGE_HZ[0]), 0.98 * count)
     size = spectra.fast_length(count + reach)
     samples = recording.read()
-    samples = (samples - samples.mean()) * spectra.taper(count, 0.02)
+    samples = (samples - samples.mean()) * spectra.taper(count, 0.2 if 2 * reach <= count else 0.02)
     width = min(int(rate_hz * 5e-4) + 1, count)
     rows = samples[: count // width * width].reshape(-1, width)
     levels = spectra.mean_power(rows)
@@ -61,30 +61,63 @@ def correlate(recording: Recording) -> Correlation:
     weights /= spectra.local_median(weights, 128)
     np.square(np.minimum(weights, 40, out=weights), out=weights)
     weights -= weights.mean()
-    # Only positive lags are needed, and the weights are real.
+    # The band goes in the middle of a wider one, which is then moved to 0 Hz, for interpolation.
+    wider = spectra.fast_length(1.25 * len(weights))
+    weights = np.pad(weights, ((wider - len(weights)) // 2, (wider - len(weights) + 1) // 2))
     values = np.fft.rfft(weights, norm="ortho")
-    if len(values) < reach * len(weights) / size + 8:
-        values = spectra.fft(weights)
-    values[1::2] *= -1  # puts the middle of the band at 0 Hz, for interpolation
-    usable = spectra.power(values[: int(reach * len(weights) / size)])
+    values[1::2] *= -1
+    usable = spectra.power(values[: int(reach * wider / size) - 8])
     noise = np.sqrt(spectra.local_median(usable, 32) / np.float32(np.log(2)))
-    return Correlation(values, noise, rate_hz * len(weights) / size, recording.duration_s)
+    return Correlation(values, noise, rate_hz * wider / size, recording.duration_s)
 
 
 def find_locks(correlation: Correlation, line_rate_hz: float, is_known: IsKnown) -> list[Lock]:
     """The display with about this line rate, then any twin: the same mode on another clock."""
     line = correlation.lags_a_second / line_rate_hz
-    if line < 3 or len(correlation.noise) < (TOTAL_LINES_RANGE[0] + _CUSP_LINES) * line:
+    if not _spans(correlation, line):
         return []
-    lock = _count_lines(correlation, _refine_line(correlation, line), is_known)
-    return [] if lock is None else [lock, *_twins(correlation, lock)]
+    # Hum correlates strongly at a few lags, which can draw a plain sum away from the lines. But
+    # a plain sum makes more of a weak frame, so it is believed where it gives a known timing.
+    lock = _count_lines(correlation, _refine_line(correlation, line, np.log1p), is_known)
+    if lock is None or not is_known(lock.refresh_hz, lock.total_lines):
+        other = _count_lines(correlation, _refine_line(correlation, line, np.positive), is_known)
+        if other is not None and is_known(other.refresh_hz, other.total_lines):
+            lock = other
+    if lock is None or _repeats_between_lines(correlation, lock):
+        return []
+    if not is_known(lock.refresh_hz, lock.total_lines):  # its comb may be a fraction of the lines'
+        counts = [
+            lock.total_lines * n for n in (2, 3) if is_known(lock.refresh_hz, lock.total_lines * n)
+        ]
+        lock = replace(lock, total_lines=(counts or [lock.total_lines])[0])
+    return [lock, *_twins(correlation, lock)]
 
 
-def _refine_line(correlation: Correlation, line: float) -> float:
+def is_beat(correlation: Correlation, lock: Lock, other_rate_hz: float) -> bool:
+    """Whether a "frame" is only the time after which its comb and another line up again."""
+    line = correlation.lags_a_second / other_rate_hz
+    if not _spans(correlation, line):
+        return False
+    lines = correlation.lags_a_second / lock.refresh_hz / _refine_line(correlation, line, np.log1p)
+    return abs(lines - round(lines)) < 0.02
+
+
+def _spans(correlation: Correlation, line: float) -> bool:
+    return line >= 3 and len(correlation.noise) >= (TOTAL_LINES_RANGE[0] + _CUSP_LINES) * line
+
+
+def _repeats_between_lines(correlation: Correlation, lock: Lock) -> bool:
+    """Whether the "frame" is several periods of something that has nothing to do with lines."""
+    parts = np.array([1, *(n for n in range(2, 13) if lock.total_lines % n)])
+    heights = correlation.at(correlation.lags_a_second / lock.refresh_hz / parts)
+    return bool(heights[1:].max() > 0.8 * heights[0] > 5 * correlation.noise[0])
+
+
+def _refine_line(correlation: Correlation, line: float, weigh: np.ufunc) -> float:
     """The line's period whose multiples hold most correlation, over ever longer lags."""
     last = int(len(correlation.noise) / line * 0.995) - 1
     reach = int(min(32, line / 3) * 2)
-    lines = 32
+    lines = 8
     while lines < last:
         lines = min(4 * lines, last)
         multiples = np.arange(lines // 8 + 1, lines + 1)
@@ -92,9 +125,11 @@ def _refine_line(correlation: Correlation, line: float) -> float:
             multiples = _strongest(correlation, line, multiples, 1024)
         trials = line + np.arange(-reach, reach + 1) / (2 * lines)
         lags = np.rint(trials[:, None] * multiples).astype(np.int64)
-        sums = spectra.power(correlation.values.take(lags, mode="clip")).sum(axis=1)
+        noise = correlation.noise[(line * multiples).astype(np.int64)]
+        sums = weigh(spectra.power(correlation.values.take(lags, mode="clip") / noise)).sum(axis=1)
         line = float(trials[np.argmax(sums)])
-    return _polish(correlation, line, _strongest(correlation, line, np.arange(100, last + 1), 48))
+    multiples = _strongest(correlation, line, np.arange(100, last + 1), 48)
+    return _polish(correlation, line, multiples, weigh)
 
 
 def _strongest(
@@ -105,10 +140,15 @@ def _strongest(
     return multiples[np.argsort(-heights)[:count]]
 
 
-def _polish(correlation: Correlation, period: float, multiples: np.ndarray) -> float:
+def _polish(
+    correlation: Correlation, period: float, multiples: np.ndarray, weigh: np.ufunc = np.positive
+) -> float:
     """The period within two samples, at its furthest multiple, that suits these multiples best."""
     steps = np.arange(-16, 17) / (8 * multiples.max())
-    sums = np.square(correlation.at((period + steps[:, None]) * multiples)).sum(axis=1)
+    heights = correlation.at((period + steps[:, None]) * multiples)
+    sums = weigh(np.square(heights / correlation.noise[(period * multiples).astype(np.int64)])).sum(
+        axis=1
+    )
     return period + float(np.interp(spectra.peak_position(sums), np.arange(33), steps))
 
 
@@ -149,29 +189,52 @@ def _count_lines(correlation: Correlation, line: float, is_known: IsKnown) -> Lo
     counts = np.arange(fewest, min(most, len(cusps.heights) - 4) + 1)
     if len(counts) == 0:
         return None
+
+    def is_usual(count: int) -> bool:
+        return is_known(rate_hz / count, count)
+
     heights, deviations = cusps.fit(counts)
-    best = int(np.argmax(heights - 3 * deviations))
-    count = _fundamental(cusps, int(counts[best]), fewest, lambda n: is_known(rate_hz / n, n))
-    best = count - fewest
-    score = float(heights[best] / deviations[best])
-    # Beating tones make ripples, and the mains makes cusps that miss a whole number of lines.
+    # Beating tones make ripples, and what has another period meets only some of the multiples.
     ripple = spectra.spread(cusps.heights[fewest:] / cusps.overlap[fewest:])
-    between, _ = cusps.fit(count + np.array([-0.6, -0.4, -0.2, 0.2, 0.4, 0.6]))
-    is_fractional = between.max() > heights[best] + 2 * deviations[best]
-    if score < _LEAST_SCORE or heights[best] < 2.5 * ripple:
+    first = (cusps.heights + 3 * np.sqrt(cusps.variance))[counts] / cusps.overlap[counts]
+    repeats = (heights > np.maximum(_LEAST_SCORE * deviations, 2.5 * ripple)) & (
+        first > heights / 2
+    )
+    # Phase noise puts noise of its own on the lags that are whole lines.
+    scores = heights / deviations
+    standing = (scores - np.median(scores)) / (spectra.spread(scores) + 1e-9)
+    if not repeats.any():
         return None
+    best = int(np.argmax(np.where(repeats, heights - 3 * deviations, -np.inf)))
+    best = _fundamental(cusps, int(counts[best]), fewest, is_usual) - fewest
 
     margins = (heights[best] - heights) / np.hypot(deviations, deviations[best])
-    rivals = (counts % count > 0) & (count % counts > 0)
-    close = counts[rivals & (margins < _FIRM_MARGIN) & (heights > 0.5 * heights[best])]
-    if not is_known(rate_hz / count, count):
-        known = [n for n in close[margins[close - fewest] < 2.5] if is_known(rate_hz / n, n)]
-        if known:
-            count = int(min(known, key=lambda n: margins[n - fewest]))
-        elif is_fractional or (margins[close - fewest] < 1.5).any():
-            return None
-    frames = np.arange(1, (len(cusps.heights) - 1) // count + 1)
-    period = _polish(correlation, count * line, frames)
+    is_rival = (counts % counts[best] > 0) & (counts[best] % counts > 0)
+    close = np.flatnonzero(is_rival & (margins < _FIRM_MARGIN) & (heights > heights[best] / 2))
+    if not is_usual(int(counts[best])):
+        # A scrolling picture repeats some lines early or late, and leaves the blanking's own cusp
+        # on one side. A still picture's cusps are the same on both sides.
+        own = spectra.peaks(heights)
+        mirrored = heights.take(2 * best - own, mode="clip") + 4 * deviations[own]
+        own = own[repeats[own] & (heights[own] > 1.5 * mirrored) & (abs(own - best) < fewest)]
+        usual = [at for at in (*close[margins[close] < 2.5], *own) if is_usual(int(counts[at]))]
+        between, _ = cusps.fit(counts[best] + np.array([-0.6, -0.4, -0.2, 0.2, 0.4, 0.6]))
+        if usual:
+            best = max(usual, key=lambda at: heights[at])
+        elif (
+            standing[best] < 6
+            or (margins[close] < 1.5).any()
+            or between.max() > heights[best] + 2 * deviations[best]
+        ):
+            return None  # undecided, or, like the mains, at no whole number of lines
+
+    count, score = int(counts[best]), float(heights[best] / deviations[best])
+    lags = np.arange(count, len(cusps.heights), count)
+    # Where drift has worn a long lag's cusp away, what is left would only mislead.
+    least = np.minimum(
+        0.3 * cusps.heights[count], cusps.heights[count] - 4 * cusps.variance[lags] ** 0.5
+    )
+    period = _polish(correlation, count * line, lags[cusps.heights[lags] >= least] // count)
     is_firm = len(close) == 0 and score > 2 * _LEAST_SCORE
     return Lock(correlation.lags_a_second / period, count, score, is_firm)
 

@@ -21,6 +21,12 @@ def listed_modes(refresh_hz: float, total_lines: int) -> list[VideoMode]:
     return [mode for mode, error in errors.items() if error <= limit]
 
 
+def is_listed_line_rate(rate_hz: float) -> bool:
+    """Whether a standard mode, or analogue television, draws its lines at about this rate."""
+    rates_hz = [mode.pixel_clock_hz / mode.total_columns for mode in MODES] + [15_625, 15_734]
+    return any(abs(rate_hz / listed - 1) < 1.5e-3 for listed in rates_hz)
+
+
 def fitted_mode(stated: VideoMode, refresh_hz: float, total_lines: int) -> VideoMode | None:
     """The stated size with this timing's blanking, or None if the timing is another display's."""
     if abs(refresh_hz - stated.refresh_hz) > 1.1:

@@ -14,12 +14,13 @@ from rasterleak.progress import Progress, silent
 from rasterleak.raster import levels, spectra, views
 from rasterleak.raster.averaging import Average, Blocks, average
 from rasterleak.raster.carrier import find_carrier
-from rasterleak.raster.changes import still_stretches
+from rasterleak.raster.changes import flickers, still_stretches
 from rasterleak.raster.naming import estimated_columns
 from rasterleak.raster.reception import Reception, receive
 from rasterleak.raster.soundness import examine
+from rasterleak.raster.tones import remove_tones
 from rasterleak.raster.track import Track
-from rasterleak.raster.tracking import follow
+
 from rasterleak.recording import Recording
 from rasterleak.timing import Timing
 
@@ -52,7 +53,7 @@ def rasterize(
         timing.total_lines,
         mode.total_columns if mode else estimated_columns(timing.total_lines),
     )
-    first, gain, reception, notes = _tune(recording, timing, shape[0] * shape[1])
+    first, gain, reception, notes = _tune(recording, timing, shape[0] * shape[1], progress)
     is_coherent = method == "coherent" and reception.is_coherent
     stacked = _stack(reception, timing, is_coherent, first / recording.sample_rate_hz, progress)
     frame = _draw(stacked, reception, shape, is_coherent, gain)
@@ -80,7 +81,7 @@ def rasterize(
 
 
 def _tune(
-    recording: Recording, timing: Timing, pixels: int
+    recording: Recording, timing: Timing, pixels: int, progress: Progress
 ) -> tuple[int, float, Reception, list[str]]:
     """The longest run at one tuning in which frames repeat: its first sample, gain and notes."""
     if not timing.refresh_hz > 0 or timing.total_lines < 1:
@@ -98,7 +99,7 @@ def _tune(
         if soundness.is_dead:
             problem = soundness.problem or problem
             continue
-        reception = receive(views.conditioned(run, soundness.gain), timing, pixels)
+        reception = receive(views.conditioned(run, soundness.gain), timing, pixels, progress)
         notes = [soundness.problem] if soundness.is_damaged and soundness.problem else []
         if len(runs) > 1:
             notes.append(
@@ -130,11 +131,7 @@ def _stack(
 ) -> _Stacked:
     samples, found = reception.samples, reception.acquisition
     rate_hz = samples.sample_rate_hz
-    followed = samples if reception.is_coherent else views.magnitude(samples)
-    if found is None:
-        tracks, drops = [Track.steady(samples.samples, rate_hz / timing.refresh_hz)], 0
-    else:
-        tracks, drops = follow(followed, found, progress)
+    followed, tracks, drops = reception.followed, reception.tracks, reception.drops
     period = float(np.average([one.period for one in tracks], weights=list(map(len, tracks))))
     if (
         len(tracks[0]) < 3
@@ -142,7 +139,7 @@ def _stack(
         and abs(period * timing.refresh_hz / rate_hz - 1) < 2e-6
     ):
         period = rate_hz / timing.refresh_hz  # the search had more to go on than two frames
-    track = max(tracks, key=len).centred()
+    track = reception.longest.centred()
     mean = average(followed, track, found, progress)
 
     changed, moves = len(tracks) > 1, False
@@ -171,6 +168,11 @@ def _stack(
             "The picture keeps changing, so whatever moves in it is smeared and must not be read "
             "as text. Show a still screen, or choose a frame or two with --start and --duration."
         )
+    elif is_coherent and flickers(mean, timing.total_lines, len(track)):
+        notes.append(
+            "Part of the picture differs from each frame to the next: it moves, or is dithered or "
+            "scrambled. That part is smeared, and counts as noise, not as leak."
+        )
     return _Stacked(mean, track, rate_hz / period, start_s, end_s - start_s, notes)
 
 
@@ -182,19 +184,13 @@ def _draw(
     series, *noises = mean.series()
     middle = len(series) // 2
     is_real = not (is_coherent and reception.samples.is_complex)
-    where, strengths = levels.interference(series, noises[0]) if noises else (np.zeros(0, int),) * 2
-    doubtful = where[strengths < 10]
-    kept, series[doubtful] = series[doubtful], 0
     if not is_coherent:
         carrier = middle
     elif is_real:
         carrier = _sampled_carrier(series, lines, shape[0] * shape[1])
     else:
         carrier = find_carrier(series, lines)
-    series[doubtful] = kept
-    spoilt = levels.spoilt_lines(where, strengths, middle if is_real else carrier, lines)
-    for one in (series, *noises):
-        one[spoilt] = 0
+    remove_tones(series, next(iter(noises), None), middle if is_real else carrier, lines)
 
     frame = Frame(np.empty(0), "magnitude")
     offset_hz = (carrier - middle + mean.step_turns) * stacked.refresh_hz
@@ -208,7 +204,9 @@ def _draw(
             measured = series.copy()
             measured[[carrier, 2 * middle - carrier]] = 0
         own = middle if is_real else carrier
-        found = levels.measure(measured, noises[0], own, total, is_real=is_real)
+        found = levels.measure(
+            measured, noises[0], own, total, is_real=is_real, narrowing=reception.narrowing
+        )
         frame = replace(
             frame,
             leak_snr_db=found.snr_db,

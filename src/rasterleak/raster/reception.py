@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from rasterleak.progress import Progress
 from rasterleak.raster import views
 from rasterleak.raster.acquisition import Acquisition, acquire
 from rasterleak.raster.lines import are_related, find_combs, mean_spectrum
+from rasterleak.raster.track import Track
+from rasterleak.raster.tracking import follow
 from rasterleak.recording import Recording
 from rasterleak.timing import Timing
 
@@ -22,37 +25,67 @@ class Reception:
 
     samples: Recording
     middle_hz: float  # the frequency, in the recording, of their 0 Hz
+    narrowing: float  # how many times wider the recording's band is
     acquisition: Acquisition | None  # None when nothing repeats
     is_coherent: bool  # False when only their magnitude repeats; `acquisition` is then of that
-    notes: tuple[str, ...]
+    tracks: list[Track]
+    drops: int  # how often samples were dropped
+    notes: tuple[str, ...] = ()
+
+    @property
+    def followed(self) -> Recording:
+        return self.samples if self.is_coherent else views.magnitude(self.samples)
+
+    @property
+    def longest(self) -> Track:
+        return max(self.tracks, key=len)
 
 
-def receive(recording: Recording, timing: Timing, pixels: int) -> Reception:
-    """Narrow a very fast recording, mix down a real one with a carrier, and find its frames."""
-    samples, middle_hz, notes = recording, 0.0, []
+def receive(recording: Recording, timing: Timing, pixels: int, progress: Progress) -> Reception:
+    """Narrow a very fast recording, mix down a real one with a carrier, and follow its frames."""
+    samples, middle_hz, narrowing, notes = recording, 0.0, 1.0, []
     period = recording.sample_rate_hz / timing.refresh_hz
     factor = int(period / max(_LONGEST_FRAME / 2, pixels))
     if period > _LONGEST_FRAME and factor > 1:
         middle_hz = _leak_frequency_hz(recording, timing, recording.sample_rate_hz / factor)
         samples, period = views.narrowed(recording, middle_hz, factor), period / factor
+        narrowing = factor / (2 if samples.is_complex and not recording.is_complex else 1)
         notes.append(
-            f"The picture and its levels are from the {samples.sample_rate_hz / 1e6:.4g} MS/s "
-            f"around {middle_hz / 1e6:.4g} MHz in the recording, where the leak is strongest."
+            f"The picture is from the {samples.sample_rate_hz / 1e6:.4g} MS/s around "
+            f"{middle_hz / 1e6:.4g} MHz in the recording, where the leak is strongest. The noise "
+            "outside that band is taken to be like the noise in it."
         )
     found = acquire(samples, period)
     if found is not None and not samples.is_complex and not _is_baseband(found):
         middle_hz = samples.sample_rate_hz / 4
         samples, period = views.narrowed(samples, middle_hz, 2), period / 2
         found = acquire(samples, period)
-    if found is None or found.coherence < 0.5:
-        # A swept clock or a noisy oscillator spoils the phase, and leaves the magnitude.
-        patience = 1 if found is not None and found.score > 30 else 16
-        other = acquire(
-            views.magnitude(samples), period, patience=patience, places=1 + 5 * (not found)
-        )
-        if other is not None and (found is None or other.coherence > 2 * found.coherence):
-            return Reception(samples, middle_hz, other, False, tuple(notes))
-    return Reception(samples, middle_hz, found, found is not None, tuple(notes))
+
+    def following(found: Acquisition | None, is_coherent: bool) -> Reception:
+        steady = [Track.steady(samples.samples, period)]
+        own = Reception(samples, middle_hz, narrowing, found, is_coherent, steady, 0, tuple(notes))
+        if found is None:
+            return own
+        tracks, drops = follow(own.followed, found, progress)
+        return replace(own, tracks=tracks, drops=drops)
+
+    # A swept clock or a noisy oscillator spoils the phase, and leaves the magnitude.
+    if found is None:
+        return following(acquire(views.magnitude(samples), period, patience=16), False)
+    patience = 1 if found.score > 30 else 8
+    other = acquire(views.magnitude(samples), period, patience=patience, places=1)
+    if other is not None and other.score > 7 and other.coherence > 2 * found.coherence:
+        return following(other, False)
+    coherent = following(found, True)
+    if other is not None and _steadiness(coherent) < 0.6 * (samples.samples / period - 1):
+        plain = following(other, False)
+        if _steadiness(plain) > 1.5 * _steadiness(coherent):
+            return plain
+    return coherent
+
+
+def _steadiness(reception: Reception) -> int:
+    return max(len(reception.longest) - reception.drops, 1)
 
 
 def _is_baseband(found: Acquisition) -> bool:

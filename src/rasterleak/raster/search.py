@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 
 from rasterleak.raster import views
 from rasterleak.raster.lines import Comb, Spectrum, are_related, find_combs, mean_spectrum
-from rasterleak.raster.lock import Correlation, IsKnown, Lock, correlate, find_locks
+from rasterleak.raster.lock import Correlation, IsKnown, Lock, correlate, find_locks, is_beat
+from rasterleak.raster.naming import is_listed_line_rate
 from rasterleak.recording import Recording
 
 _QUICK_S = 0.135  # three of the slowest frames
@@ -50,21 +51,22 @@ def search(recording: Recording, is_known: IsKnown, *, thorough: bool) -> Findin
         others.append(views.discriminated(recording))
     for view in others:
         other = _search_view(view, mean_spectrum(view), is_known, plan, thorough)
-        if _is_better(other, found):
+        if _is_better(other, found, is_known):
             found = Findings(found.spectrum, other.locks, other.combs, other.correlation)
         if other.locks or other.combs:
             break
     return found
 
 
-def _is_better(demodulated: Findings, direct: Findings) -> bool:
+def _is_better(demodulated: Findings, direct: Findings, is_known: IsKnown) -> bool:
     """A swept clock puts a comb at its own rate in the signal, but not in the envelope."""
     if not direct.locks:
         return bool(demodulated.locks or demodulated.combs)
     if not demodulated.locks:
         return False
-    rates = [one.locks[0].refresh_hz * one.locks[0].total_lines for one in (demodulated, direct)]
-    return not are_related(*rates)
+    lock = demodulated.locks[0]
+    rates = [one.refresh_hz * one.total_lines for one in (lock, direct.locks[0])]
+    return is_known(lock.refresh_hz, lock.total_lines) or not are_related(*rates)
 
 
 def _search_view(
@@ -102,6 +104,9 @@ def _search_view(
         for stage in plan:
             own = correlation(comb, *stage)
             locks = find_locks(own, comb.rate_hz, is_known)
+            if locks and not is_standard(locks):
+                others = [rate for rate in rates_hz if not are_related(rate, comb.rate_hz)]
+                locks = [] if any(is_beat(own, locks[0], rate) for rate in others) else locks
             if locks and (not best or locks[0].is_firm or locks[0].score > best[0].score):
                 best = locks
             if not found.locks and (best is locks or found.correlation is None):
@@ -114,9 +119,19 @@ def _search_view(
         return bool(locks) and is_known(locks[0].refresh_hz, locks[0].total_lines)
 
     combs = find_combs(spectrum)[:_MOST_COMBS]
+    rates_hz = [comb.rate_hz for comb in combs]
     while combs and (thorough or not found.locks):
         family = [comb for comb in combs if are_related(comb.rate_hz, combs[0].rate_hz)]
         combs = [comb for comb in combs if comb not in family]
+        # Where lines alternate, half the line rate has the most merit.
+        doubles = [one for one in family if abs(one.rate_hz / family[0].rate_hz - 2) < 0.01]
+        if (
+            doubles
+            and doubles[0].merit > 0.7 * family[0].merit
+            and is_listed_line_rate(doubles[0].rate_hz)
+            and not is_listed_line_rate(family[0].rate_hz)
+        ):
+            family.sort(key=lambda comb: comb is not doubles[0])
         locks: list[Lock] = []
         for comb in family[:3]:  # a pattern on the screen can favour a multiple of the line rate
             if not is_standard(locks):

@@ -42,8 +42,9 @@ class Track:
     @property
     def period(self) -> float:
         """The mean period, leaving out dropped samples."""
-        steps = np.diff(self.middles)[np.diff(self.numbers) == 1]
-        return float(steps.mean() if len(steps) else self.periods.mean())
+        if len(self) > 1 and (np.diff(self.numbers) == 1).all():
+            return float(np.diff(self.middles).mean())
+        return float(self.periods.mean())
 
     @property
     def step_turns(self) -> float:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -20,7 +20,7 @@ _BANDS = 128  # a probe's spectrum is summed into these, which keeps delays of a
 _DELAYS = np.arange(-32, 33) / 8
 _TILTS = np.arange(-24, 25) / 40  # turns a frame
 _TILT_A_FRAME = 0.08  # how much the carrier's frequency is expected to change, in turns a frame
-_WANDER = 0.35  # of a segment's phase from the frame's, in radians
+_WANDER = 0.3  # radians that a segment's phase is at first expected to stray from the frame's
 _GRACE = 2  # frames that may fail to match before the picture counts as another
 
 
@@ -43,17 +43,20 @@ class _State:
     middle: float
     period: float
     covariance: np.ndarray  # of those two
+    agility: float  # how much the period may change in a frame, in samples
     tilt: float = 0.0  # the phase gained over a frame, in turns
+    tilt_rate: float = 0.0  # the tilt gained in a frame
     number: int = 0
     mean: np.ndarray | None = None
     frames: list[_Followed] = field(default_factory=list)
 
     def step(self) -> None:
-        """Predict the next frame, for a clock that may drift by several ppm a second."""
+        """Predict the next frame."""
         self.middle += self.period
+        self.tilt += self.tilt_rate
         self.number += 1
         moved = np.array([[1, 1], [0, 1]])
-        wander = np.diag([0.02**2, (5e-8 * self.period + 0.004) ** 2])
+        wander = np.diag([0.02**2, self.agility**2])
         self.covariance = moved @ self.covariance @ moved.T + wander
 
 
@@ -70,7 +73,10 @@ def follow(
     if recording.samples + 1 < 2 * period:
         return [Track.steady(recording.samples, period, acquisition.turns)], 0
     matcher = _Matcher(recording, acquisition)
-    state = _State(period / 2, period, np.diag([0, (0.2 + 3e-7 * period) ** 2]))
+    # Only a leak that is strong enough to show a drift is allowed much of one.
+    agility = min(max(4e-4 / acquisition.delay_deviation, 5e-4), 0.004 + 6e-8 * period)
+    deviation = math.hypot(acquisition.period_deviation, 3 * agility)
+    state = _State(period / 2, period, np.diag([0, deviation**2]), agility)
     runs: list[list[_Followed]] = []
     drops = misses = 0
     shift = 0.0
@@ -90,7 +96,7 @@ def follow(
         else:
             runs.append(state.frames)
             middle, number = resume if misses else (state.middle, state.number)
-            state = _State(middle, state.period, state.covariance, state.tilt, number)
+            state = replace(state, middle=middle, number=number, mean=None, frames=[])
             misses, shift = 0, 0.0
             continue
         state.step()
@@ -103,9 +109,18 @@ class _Matcher:
     """Measures frames on the probes that hold most signal in each segment."""
 
     def __init__(self, recording: Recording, acquisition: Acquisition) -> None:
-        self.recording, self.whitening = recording, acquisition.whitening
-        self.size = len(acquisition.whitening)
+        self.recording, self.size = recording, len(acquisition.whitening)
+        # Frequencies at which little repeats would add only noise to the delay.
+        repeats = np.fft.fftshift(acquisition.repeating * acquisition.whitening**2)
+        repeats = np.fft.ifftshift(np.maximum(spectra.moving_mean(repeats, self.size // 32), 0))
+        emphasis = 0.3 * repeats.mean() + repeats + np.float32(1e-20)
+        emphasis *= (repeats.sum() + 1e-20) / ((emphasis * repeats).sum() + 1e-30)
+        self.whitening = acquisition.whitening * np.sqrt(emphasis)
         wanted = (_FIRST_SCORE / acquisition.coherence) ** 2 / self.size / SEGMENTS
+        # A phase error turns the carrier into noise, so a strong one needs more of them.
+        samples = 16 * acquisition.repeating_share / (1.0001 - acquisition.repeating_share)
+        wanted = max(wanted, samples / acquisition.coherence / self.size)
+        self.wander = _WANDER**2
         each = min(math.ceil(wanted), len(acquisition.places) // SEGMENTS)
         parts = np.array_split(np.arange(len(acquisition.places)), SEGMENTS)
         chosen = np.concatenate([p[np.argsort(-acquisition.strengths[p])[:each]] for p in parts])
@@ -148,6 +163,9 @@ class _Matcher:
         shares = np.r_[-0.5, self.segment_shares, 0.5]
         knots = np.interp(KNOTS - 0.5, shares, np.r_[turns[0], turns, turns[-1]])
         state.tilt += tilt
+        state.tilt_rate += (
+            tilt * max(0.15, 0.8 / len(state.frames)) * min(1, strength**2 / variance / 100)
+        )
         knots += state.tilt * (KNOTS - 0.5)
         state.frames.append(
             _Followed(state.middle, state.period, knots, state.number, strength, variance**0.5)
@@ -179,8 +197,12 @@ class _Matcher:
         segments = segments * spectra.phasor(-tilt * self.segment_shares)
         whole = np.angle(segments.sum())
         # Each segment's von Mises likelihood, times a prior that it keeps to the frame's phase.
-        sure = 2 * np.maximum(np.abs(segments) - variances**0.5, 0) / variances
-        own = np.angle(sure * segments * np.exp(-1j * whole) + _WANDER**-2)
+        strays = np.angle(segments * np.exp(-1j * whole))
+        sure = 2 * np.maximum(spectra.power(segments) - variances, 0) / variances
+        own = np.angle(sure * np.exp(1j * strays) + 1 / self.wander)
+        trust = (sure / (1 + sure * self.wander)) ** 2 + 1e-9
+        excess = np.average(strays**2 - 1 / np.maximum(sure, 0.3), weights=trust)
+        self.wander += 0.3 * (max(1.4 * excess, 1e-6) - self.wander)
         strength = (segments * np.exp(-1j * (whole + own))).sum().real
         return tilt, (whole + own) / (2 * np.pi), float(strength)
 
@@ -209,7 +231,7 @@ def _relocate(recording: Recording, acquisition: Acquisition, state: _State) -> 
     cross = after * before.conj() * weights
     heights = np.abs(spectra.ifft(cross))
     best = int(np.argmax(heights))
-    if heights[best] ** 2 < 30 * spectra.mean_power(cross):
+    if heights[best] ** 2 < 30 * spectra.mean_power(cross) or heights[best] < 1.1 * heights[0]:
         return 0.0
     position = (
         best - 1 + spectra.peak_position(heights.take(range(best - 1, best + 2), mode="wrap"))
