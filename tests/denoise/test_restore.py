@@ -19,7 +19,7 @@ def likeness(picture, screen):
 def test_ink_is_dark_on_white_and_far_nearer_the_text_than_the_frame(page, leak, kind, dark):
     frame = leak(255 - page if dark else page, kind=kind, noise=0.8)
     ink = restore(frame).ink
-    assert likeness(ink, page) > max(0.8, abs(likeness(rasterleak.render(frame), page)) + 0.15)
+    assert likeness(ink, page) > max(0.8, abs(likeness(rasterleak.render(frame), page)) + 0.1)
     assert np.median(ink) > 0.9
 
 

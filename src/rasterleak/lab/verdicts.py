@@ -46,7 +46,7 @@ def summary(
     if verdict == "readable":
         facts = [f"{characters} characters were read with confidence"] * bool(characters)
         if scores and scores.cer is not None:
-            facts.append(f"{percent(1 - scores.cer)} of the screen's characters came out right")
+            facts.append(f"the error rate over the whole screen is {percent(scores.cer)}")
         if scores and scores.smallest_size_read_px:
             facts.append(f"the smallest size read is {scores.smallest_size_read_px} px")
         return f"Text on the display can be read from its emission: {'; '.join(facts)}."

@@ -17,6 +17,7 @@ from rasterleak.text import TextLine, Theme
 
 _SIZES_PX = (8, 10, 12, 14, 16, 20, 24, 32, 48, 64, 96)
 _FEWEST_CHARACTERS = 8  # in a line; fewer cannot make a verdict of `readable`
+_MOST_CHARACTERS = 40  # in a graded line; more would only take longer to read
 _MARK_PX = 14
 _MARGIN_PX = _MARK_PX + 8
 # No two of these look alike, in either case, so that a clean card reads without error.
@@ -57,6 +58,7 @@ def _fill(
         font = bundled_font(str(rng.choice(_FONTS))) if varied else bundled_font()
         smoothings: tuple[Smoothing, ...] = ("hinted", "grey", "lcd")
         text = _random_line(rng, _EVERY_LETTER if varied else _ALPHABET, font, size, room.width)
+        text = text if varied else text[:_MOST_CHARACTERS].strip()
         coverage = draw_lines(
             [text],
             room.width,
