@@ -14,7 +14,10 @@ _PROBE_SAMPLES = 4096
 _MOST_PROBES = 384
 _SKIRTS = 0.125
 _WORST_TIMING = 1.6e-3  # a mode's nominal rate, given for a display that runs 1000/1001 as fast
-_SURE, _SEEN = 30.0, 4.5  # deviations
+_SEEN = 4.5  # deviations
+
+SURE_SCORE = 20.0
+"""The evidence, in deviations, at which no more frames are read."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,9 +50,16 @@ class Acquisition:
 def read_probes(recording: Recording, starts: np.ndarray, size: int) -> np.ndarray:
     """The spectra of probes that start at these samples, which need not be whole."""
     wholes = np.floor(starts).astype(np.int64)
-    rows = np.stack([read_padded(recording, whole, size) for whole in wholes.tolist()])
-    windowed = (rows * spectra.taper(size, _SKIRTS)).astype(np.complex64, copy=False)
-    return spectra.advance(spectra.fft(windowed), starts - wholes)
+    rows = np.empty((len(starts), size), np.complex64)
+    first, span = int(wholes.min()), int(np.ptp(wholes)) + size
+    joined = read_padded(recording, first, span) if span < 1.5 * rows.size else None
+    window = spectra.taper(size, _SKIRTS)
+    for row, at in zip(rows, wholes.tolist(), strict=True):
+        samples = (
+            read_padded(recording, at, size) if joined is None else joined[at - first :][:size]
+        )
+        np.multiply(samples, window, out=row)
+    return spectra.advance(spectra.fft(rows), starts - wholes)
 
 
 def acquire(
@@ -61,7 +71,7 @@ def acquire(
     Of a real recording only the positive frequencies are used, so its carrier has a phase too.
     """
     spare = recording.samples / period - 1
-    firsts = np.unique(np.linspace(0, max(spare - min(patience, 8), 0), places).astype(int))
+    firsts = np.linspace(0, max(spare - min(patience, 8), 0), places).astype(int)
     for first in firsts[np.r_[True, np.diff(firsts) > 2]].tolist():
         found = _acquire_at(recording, period, first, min(patience, spare - first))
         if found is not None:
@@ -93,7 +103,7 @@ def _acquire_at(
                 # A drifting carrier makes a long sum look less coherent than each frame is.
                 earlier = found.coherence if found is not None and found.score > 7 else 0
                 found = replace(own, coherence=max(own.coherence, earlier))
-            if found is not None and found.score > (_SURE if gained else 10):
+            if found is not None and found.score > (SURE_SCORE if gained else 10):
                 break
     return found
 
@@ -109,17 +119,16 @@ def _measure(
     spectrum = powers.mean(axis=0)
     if not spectrum.any():
         return None
-    floor = np.maximum(spectra.local_median(spectrum, 16), 0.1 * np.median(spectrum))
+    floor = np.maximum(spectra.local_median(spectrum, 16), 0.1 * spectra.median(spectrum))
     level = np.maximum(spectrum, floor)
     weights = np.minimum(1, 16 * floor / level) / level
     used = weights * (recording.is_complex | (np.fft.fftfreq(size) > 0)).astype(np.float32)
-    weighted = cross * used
-    total = weighted.sum(axis=0)
-    noise = float(np.sqrt(1.1 * spectra.power(weighted).sum()))
+    total = cross.sum(axis=0)
+    noise = float(np.sqrt(1.1 * size * spectra.mean_power(cross * used).sum()))
 
     steps, reach = 4, int(min(size / 3, _WORST_TIMING * period + 3))
     delays = np.arange(-reach * steps, reach * steps + 1)
-    heights = np.abs(spectra.ifft(np.fft.fftshift(total), steps * size))[delays]
+    heights = np.abs(spectra.ifft(np.fft.fftshift(total * used), steps * size))[delays]
     heights *= (steps * size) ** 0.5
     best = _choose(heights, noise, steps * (2 + 3e-6 * period))
     if heights[best] <= _SEEN * noise:
@@ -134,7 +143,7 @@ def _measure(
         given**2 / (given**2 + deviation**2) if abs(delay) < 4 * np.hypot(given, deviation) else 1
     )
     delay *= share
-    strengths = spectra.advance(weighted, delay).sum(axis=1)
+    strengths = np.vecdot(spectra.advance(used, delay).conj(), cross)
     turned = strengths.sum() / abs(strengths.sum())
     window_power = spectra.mean_power(spectra.taper(size, _SKIRTS))
     return Acquisition(
@@ -143,10 +152,10 @@ def _measure(
         float(deviation * share**0.5),
         float(np.angle(turned) / (2 * np.pi)),
         float(heights[best] / noise),
-        float(heights[best] / (powers * used).sum()),
-        float(np.median(powers.mean(axis=1)) / window_power),
+        float(heights[best] / (spectrum * used).sum() / len(cross)),
+        float(spectra.median(powers.mean(axis=1)) / window_power),
         np.sqrt(weights),
-        (spectra.advance(cross.mean(axis=0), delay) / turned).real / window_power,
+        (spectra.advance(total / len(cross), delay) / turned).real / window_power,
         places,
         (strengths / turned).real * (1 if recording.is_complex else 2),
     )

@@ -23,10 +23,16 @@ from rasterleak.recording import Recording
 MARGIN = 64
 """Samples on each side of a block that its transforms spoil."""
 
-_BLOCK = 1 << 15  # with its sum, it stays in a core's own cache
-# Groups of successive frames are added with these signs to cancel the picture and leave the noise.
-# The pattern is irregular, so that no tone cancels as well.
-_SIGNS = np.array([1, -1, -1, 1, -1, 1], np.float32)
+LEAST_CHANGE = 0.01
+"""Of the leak's power. Drifting gain and tracking errors change a picture by less."""
+
+_OFFSET_STEP = 251  # one sample in so many is enough to measure a DC offset
+_BLOCK = 1 << 16  # few enough reads for Python, and small enough for the cache
+_PIECES = 16  # of a block, each turned by its own phase
+_CELL = 3000  # samples; a block is tested in parts, so a changed word is not lost in a still page
+# Groups of successive frames are added with these signs to cancel the picture, even if its gain
+# drifts, and leave the noise.
+_SIGNS = np.array([1, -1, -1, 1], np.float32)
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,7 +71,7 @@ class Blocks:
         self.recording, self.track = recording, track
         self.count = spectra.fast_length(max(track.period / (_BLOCK - 2 * MARGIN), 8))
         self.length = track.period / self.count
-        self.size = spectra.fast_length(self.length + 2 * MARGIN)
+        self.size = _PIECES * spectra.fast_length((self.length + 2 * MARGIN) / _PIECES)
         self.whitening = np.ones(self.size, np.float32)
         self.usual_power, self.centroid, coherence = math.inf, 0.0, 0.0
         if acquisition is not None:
@@ -78,48 +84,57 @@ class Blocks:
         snr = coherence / max(1 - coherence, 0.01)
         self.fractions = int(np.clip(math.ceil(3 * snr**0.5), 4, 32))
 
+    def cells(self, block_spectra: np.ndarray) -> np.ndarray:
+        """Whitened samples as cells × groups × samples."""
+        samples = spectra.ifft(block_spectra * self.whitening)
+        count = max(1, int(self.length / _CELL))
+        cell = int(self.length / count)
+        return samples[:, MARGIN : MARGIN + count * cell].reshape(-1, count, cell).swapaxes(0, 1)
+
     def sums(self, block: int, groups: int) -> BlockSums:
         """Align this block of every frame, and add the frames in `groups` runs."""
         track, size = self.track, self.size
         middle = (block + 0.5) / self.count
         starts = track.samples_at(middle) - self.length / 2 - MARGIN
-        wholes = np.floor(starts).astype(np.int64)
+        wholes, fractions = np.divmod(starts, 1)
         group_of = np.arange(len(track)) * groups // len(track)
-        keys = group_of * self.fractions + ((starts - wholes) * self.fractions).astype(int)
-        keys, sum_of = np.unique(keys, return_inverse=True)
-        delays = np.bincount(sum_of, starts - wholes) / np.bincount(sum_of)
+        bins = np.minimum(fractions * self.fractions, self.fractions - 1).astype(int)
+        keys = group_of * self.fractions + bins
+        counts = np.bincount(keys, minlength=groups * self.fractions)
+        delays = np.bincount(keys, fractions, len(counts)) / np.maximum(counts, 1)
         # What rounding the delay does to the phase is undone where the signal is strongest.
-        turns = self.centroid * (starts - wholes - delays[sum_of]) - track.turns_at(middle)
-        slopes = track.turns_at(block / self.count) - track.turns_at((block + 1) / self.count)
-        phasors = spectra.phasor(turns)
+        rounding = self.centroid * (fractions - delays[keys])
+        pieces = ((np.arange(_PIECES) + 0.5) * size / _PIECES - MARGIN) / self.length
+        turns = rounding[:, None] - track.turns_at((block + pieces) / self.count)
+        phasors = spectra.phasor(turns)[..., None]
+        inside = slice(MARGIN, MARGIN + round(self.length))
 
-        result = np.zeros((groups, size), np.complex64)
-        weights, scratch = np.zeros(groups), np.empty(size, np.complex64)
-        power, offset = 0.0, 0j
+        result = np.empty((groups, size), np.complex64)
+        weights, powers = np.ones(len(track)), np.empty(len(track))
+        picks = np.empty((len(track), len(range(size)[inside][::_OFFSET_STEP])), np.complex64)
+        scratch = np.empty((_PIECES, size // _PIECES), np.complex64)
         for group in range(groups):
-            own = np.flatnonzero(keys // self.fractions == group)
-            sums = np.zeros((len(own), size), np.complex64)
-            for frame in np.flatnonzero(group_of == group).tolist():
-                samples = read_padded(self.recording, int(wholes[frame]), size)
-                inside = samples[MARGIN : MARGIN + round(self.length)]
-                level = float(spectra.mean_power(inside))
-                weight = 1.0 if level <= self.usual_power else self._weight(level)
-                np.multiply(samples, phasors[frame] * np.float32(weight), out=scratch)
-                if abs(slopes[frame]) > 0.02:
-                    scratch *= spectra.ramp(slopes[frame] / self.length, size, self._first)
-                sums[sum_of[frame] - own[0]] += scratch
-                weights[group] += weight
-                power += level
-                offset += complex(inside[::61].sum()) / len(inside[::61])
-            result[group] = spectra.advance(spectra.fft(sums), delays[own]).sum(axis=0)
-        return BlockSums(result, weights, power / len(track), offset / len(track))
-
-    @property
-    def _first(self) -> int:
-        return -MARGIN - round(self.length / 2)
-
-    def _weight(self, level: float) -> float:
-        return float(spectra.burst_weights(level, self.usual_power))
+            used = [
+                key for key in np.flatnonzero(counts).tolist() if key // self.fractions == group
+            ]
+            sums = np.zeros((len(used), size), np.complex64)
+            for total, key in zip(sums, used, strict=True):
+                for frame in np.flatnonzero(keys == key).tolist():
+                    samples = read_padded(self.recording, int(wholes[frame]), size)
+                    powers[frame] = level = spectra.mean_power(samples[inside])
+                    picks[frame] = samples[inside][::_OFFSET_STEP]
+                    if level > 1.2 * self.usual_power:
+                        weights[frame] = spectra.burst_weights(level, self.usual_power)
+                        phasors[frame] *= weights[frame]
+                    np.multiply(samples.reshape(_PIECES, -1), phasors[frame], out=scratch)
+                    total += scratch.ravel()
+            spectra.advance(spectra.fft(sums), delays[used]).sum(axis=0, out=result[group])
+        return BlockSums(
+            result,
+            np.bincount(group_of, weights),
+            float(powers.mean()),
+            complex(picks.mean(dtype=complex)),
+        )
 
 
 def average(
@@ -132,14 +147,16 @@ def average(
     resample = _Resampler(blocks.size, blocks.length)
 
     def one(block: int) -> tuple[np.ndarray, float, complex, float]:
-        sums = blocks.sums(block, groups)
+        with np.errstate():  # which also restores the buffer's size
+            np.setbufsize(1024)  # NumPy would copy rows shorter than its buffer to multiply them
+            sums = blocks.sums(block, groups)
         total = float(sums.weights.sum())
         parts = [sums.spectra.sum(axis=0) / np.float32(total)]
         if groups > 1:
             excess = float((signs * sums.weights).sum() / total)
-            signed = np.einsum("i,ij", (signs - excess).astype(np.complex64), sums.spectra)
+            signed = ((signs - excess)[:, None] * sums.spectra).sum(axis=0)
             parts.append(signed / np.float32(total * math.sqrt(1 - excess**2 + 1e-12)))
-        return resample(np.stack(parts)), sums.power, sums.offset, _unrest(sums, blocks.whitening)
+        return resample(np.stack(parts)), sums.power, sums.offset, _unrest(sums, blocks)
 
     result = np.empty((min(groups, 2), blocks.count, resample.outputs), np.complex64)
     facts = []
@@ -158,26 +175,28 @@ def average(
     )
 
 
-def _unrest(sums: BlockSums, whitening: np.ndarray) -> float:
+def _unrest(sums: BlockSums, blocks: Blocks) -> float:
     """How much more than noise the early groups differ from the late ones, at the best split.
 
-    This is the F ratio of an analysis of variance, in deviations.
+    This is the F ratio of an analysis of variance, in deviations, for each cell and for them all.
     """
-    groups, size = sums.spectra.shape
+    groups = len(sums.weights)
     if groups < 3:
         return 0.0
-    weights = sums.weights.astype(np.float32)
-    rests = sums.spectra - (weights / weights.sum())[:, None] * sums.spectra.sum(axis=0)
-    rests *= whitening
-    total = float((spectra.mean_power(rests) / weights).sum())
+    weights, frames = sums.weights.astype(np.float32), float(sums.weights.sum())
+    rests = np.ascontiguousarray(blocks.cells(sums.spectra))
+    mean = rests.sum(axis=1) / np.float32(frames)
+    rests -= weights[:, None] * mean[:, None]
+    total = (spectra.mean_power(rests) / weights).sum(axis=1, keepdims=True)
     for group in range(1, groups):
-        rests[group] += rests[group - 1]
+        rests[:, group] += rests[:, group - 1]
     early = weights.cumsum()[:-1]
-    between = float(
-        (spectra.mean_power(rests[:-1]) * (1 / early + 1 / (weights.sum() - early))).max()
-    )
-    ratio = between * (groups - 2) / max(total - between, 1e-30)
-    return (ratio - 1) * math.sqrt(size * (groups - 2) / (groups - 1))
+    worth = early * (frames - early) / frames
+    between = spectra.mean_power(rests[:, :-1]) / worth
+    within = np.maximum(total - between, 1e-30) / (groups - 2)
+    excess = between - within - LEAST_CHANGE * worth * spectra.mean_power(mean).mean()
+    scores = excess / within * math.sqrt(rests.shape[2] * (groups - 2) / (groups - 1))
+    return float(max(scores.max() - 1, scores.sum(axis=0).max() / math.sqrt(len(scores))))
 
 
 class _Resampler:

@@ -41,13 +41,13 @@ def _outline(teeth: np.ndarray, middle: int) -> np.ndarray:
 def _in_blanking(teeth: np.ndarray, strongest: int) -> int:
     """The tooth that fills the gap in the strongest one's outline, or else the strongest."""
     height = np.abs(_outline(teeth, strongest))
-    gap = height < 0.2 * np.median(height)
+    gap = height < 0.2 * spectra.median(height)
     if gap.mean() < 0.015:
         return strongest
     gap = gap[np.arange(len(teeth)) * _POINTS // len(teeth)]
     levels = np.abs(np.fft.fft(np.fft.ifft(teeth) * gap)) / max(gap.mean(), 1e-9)
     best = int(np.argmax(levels))
-    is_clear = levels[best] > max(0.1 * np.median(height), 5 * np.median(levels))
+    is_clear = levels[best] > max(0.1 * spectra.median(height), 5 * spectra.median(levels))
     if not is_clear or abs(best - strongest) <= _FAMILY:
         return strongest
     low = max(best - 8, 0)

@@ -7,15 +7,13 @@ from itertools import pairwise
 import numpy as np
 
 from rasterleak.raster import spectra
-from rasterleak.raster.averaging import MARGIN, Average, Blocks
+from rasterleak.raster.averaging import LEAST_CHANGE, Average, Blocks
 from rasterleak.raster.threads import in_parallel
 
 _SUSPECT = 3.5  # deviations of a block's unrest
-_MOST_SUSPECTS = 4
+_MOST_SUSPECTS = 3
 _MOST_GROUPS = 64
-_CELLS = 8  # a block is tested in parts, so that a changed word is not lost in a still page
 _LEAST_SCORE = 7.0
-_LEAST_CHANGE = 0.01  # of the leak's power; drifting gain and tracking errors stay below it
 
 
 def still_stretches(blocks: Blocks, unrest: np.ndarray) -> list[range]:
@@ -25,25 +23,21 @@ def still_stretches(blocks: Blocks, unrest: np.ndarray) -> list[range]:
     if not suspects or frames < 4:
         return [range(frames)]
     groups = min(frames, _MOST_GROUPS)
-    cell = int(blocks.length) // _CELLS
 
     def products(block: int) -> np.ndarray:
         sums = blocks.sums(block, groups)
         means = spectra.ifft(sums.spectra / sums.weights[:, None].astype(np.float32))
         # Without a taper, a tone's cut ends would get past the whitening.
-        means = spectra.ifft(
-            spectra.fft(means * spectra.taper(blocks.size, 0.15)) * blocks.whitening
-        )
-        cells = means[:, MARGIN : MARGIN + cell * _CELLS].reshape(groups, _CELLS, cell)
-        parts = np.ascontiguousarray(cells.swapaxes(0, 1)).view(np.float32)
-        return parts @ parts.swapaxes(1, 2) / cell
+        cells = blocks.cells(spectra.fft(means * spectra.taper(blocks.size, 0.08)))
+        parts = np.ascontiguousarray(cells).view(np.float32)
+        return parts @ parts.swapaxes(1, 2) / cells.shape[2]
 
     cells = np.array(list(in_parallel(products, suspects)), np.float64)
     # A small change shows best in its own cell, and a faint, wide one in the mean of many.
     pooled = [cells.reshape(-1, groups, groups), cells.mean(axis=1), cells.mean(axis=(0, 1))[None]]
     grams = np.concatenate(pooled)
-    sizes = np.repeat([1, _CELLS, _CELLS * len(cells)], list(map(len, pooled)))[:, None]
-    independent = sizes * cell * (1 if blocks.recording.is_complex else 0.5)
+    shares = np.repeat([1 / cells.shape[1], 1, len(cells)], list(map(len, pooled)))[:, None]
+    independent = shares * blocks.length * (1 if blocks.recording.is_complex else 0.5)
     cuts = [0, *_cuts(grams, 0, groups, independent), groups]
     # The groups on either side of a change may each hold part of it.
     spans = [(a + (a > 0), b - (b < groups)) for a, b in pairwise(cuts)]
@@ -78,7 +72,7 @@ def _cuts(grams: np.ndarray, first: int, end: int, independent: np.ndarray) -> l
     # Each group's noise is what it does not share with a neighbour. A burst raises one group's.
     shared = np.pad(next_one, ((0, 0), (1, 1)), mode="edge")
     noise = own - np.maximum(shared[:, 1:], shared[:, :-1])
-    noise = np.maximum(noise, np.median(noise, axis=1, keepdims=True)).cumsum(axis=1)
+    noise = np.maximum(noise, spectra.median(noise)[:, None]).cumsum(axis=1)
     sums = (gram * (1 - np.eye(count))).cumsum(axis=1).cumsum(axis=2)
     before = np.arange(2, count - 1)
     after = count - before
@@ -91,7 +85,7 @@ def _cuts(grams: np.ndarray, first: int, end: int, independent: np.ndarray) -> l
     deviation = early_noise / pairs[0] + (noise[:, -1:] - early_noise) / pairs[1]
     deviation *= np.sqrt(1.3 / independent)
     leak = np.diagonal(grams, 1, 1, 2).mean()
-    is_change = (distance > _LEAST_SCORE * deviation) & (distance > _LEAST_CHANGE * leak)
+    is_change = (distance > _LEAST_SCORE * deviation) & (distance > LEAST_CHANGE * leak)
     if not is_change.any():
         return []
     cut = first + int(before[np.argmax((is_change * distance).sum(axis=0) * pairs[2])])

@@ -65,7 +65,7 @@ def mean_spectrum(recording: Recording) -> Spectrum:
     for rows in in_parallel(batch, range(0, segments, step)):
         own = rows.mean(axis=1)
         levels.extend(own[own > 0])
-        weights = spectra.burst_weights(own, np.quantile(levels or [0], 0.3)) ** 2
+        weights = spectra.burst_weights(own, sorted(levels or [0])[len(levels) // 3]) ** 2
         total += np.einsum("i,ij", weights.astype(np.float32), rows)
         weight += weights.sum()
     first_hz = -recording.sample_rate_hz / 2 * recording.is_complex
@@ -145,12 +145,12 @@ class _Band:
         correlation = np.fft.rfft(weights, size, norm="ortho")
         strength = spectra.power(correlation)
         # Humps in the spectrum raise all the short lags, so each lag is set against its like.
-        edges = np.unique(np.geomspace(1, len(strength), 24).astype(int))
+        edges = sorted(set(np.geomspace(1, len(strength), 24).astype(int)))
         for low, high in pairwise(edges):
-            strength[low:high] /= np.median(strength[low : high : low // 500 + 1]) + 1e-20
+            strength[low:high] /= spectra.median(strength[low : high : low // 500 + 1]) + 1e-20
         multiples = 6
         fine = np.arange(int(multiples * size / self.widest), int(multiples * size / self.closest))
-        strength = np.pad(np.sqrt(strength), (0, size))
+        strength = np.pad(np.sqrt(strength), (0, len(strength)))
         sums = sum(
             strength[(fine * n + multiples // 2) // multiples] for n in range(1, multiples + 1)
         )
@@ -201,9 +201,9 @@ class _Band:
         teeth = self._teeth(spacing, offset)
         places = teeth[:, None] + spacing * np.r_[_BETWEEN[5:] - 1, _BETWEEN[:5]]
         between = root.take(np.rint(places).astype(int), mode="clip")
-        level = np.median(between, axis=1)
+        level = spectra.median(between)
         is_hump = level > 1 + 1.5 * self.noise
-        on_hump = np.maximum(spectra.spread(between, 1), self.noise * level)
+        on_hump = np.maximum(spectra.spread(between), self.noise * level)
         noise = np.where(is_hump, on_hump, self.noise)
         heights = self._at(root - 1, teeth) - is_hump * (level - 1) * 1.2
         sums = np.r_[0, np.cumsum(np.clip(heights / noise, -_TOOTH_CAP, _TOOTH_CAP))]

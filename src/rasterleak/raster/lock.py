@@ -55,7 +55,7 @@ def correlate(recording: Recording) -> Correlation:
     width = min(int(rate_hz * 5e-4) + 1, count)
     rows = samples[: count // width * width].reshape(-1, width)
     levels = spectra.mean_power(rows)
-    rows *= spectra.burst_weights(levels, 1.5 * np.median(levels))[:, None]
+    rows *= spectra.burst_weights(levels, 1.5 * spectra.median(levels))[:, None]
     weights = spectra.ascending_power(samples, size)
     del samples, rows
     weights /= spectra.local_median(weights, 128)
@@ -202,7 +202,7 @@ def _count_lines(correlation: Correlation, line: float, is_known: IsKnown) -> Lo
     )
     # Phase noise puts noise of its own on the lags that are whole lines.
     scores = heights / deviations
-    standing = (scores - np.median(scores)) / (spectra.spread(scores) + 1e-9)
+    standing = (scores - spectra.median(scores)) / (spectra.spread(scores) + 1e-9)
     if not repeats.any():
         return None
     best = int(np.argmax(np.where(repeats, heights - 3 * deviations, -np.inf)))

@@ -237,8 +237,13 @@ def _sampled_carrier(series: np.ndarray, lines: int, pixels: int) -> int:
     """In a real trace: 0 Hz for baseband video, or the harmonic where one was sampled directly."""
     middle = len(series) // 2
     powers = spectra.power(series[middle + 1 :])
-    low = powers[: pixels // 2].sum() - powers[: pixels // 2].size * np.median(powers[::16]) / 0.693
+    low = (
+        powers[: pixels // 2].sum()
+        - powers[: pixels // 2].size * spectra.median(powers[::16]) / 0.693
+    )
     high = powers[pixels // 2 :]
-    if high.size < lines or low > 0.5 * (high.sum() - high.size * np.median(powers[::16]) / 0.693):
+    if high.size < lines or low > 0.5 * (
+        high.sum() - high.size * spectra.median(powers[::16]) / 0.693
+    ):
         return middle
     return middle + 1 + pixels // 2 + find_carrier(series[middle + 1 + pixels // 2 :], lines)

@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
 from rasterleak.progress import Progress
 from rasterleak.raster import views
-from rasterleak.raster.acquisition import Acquisition, acquire
+from rasterleak.raster.acquisition import SURE_SCORE, Acquisition, acquire
 from rasterleak.raster.lines import are_related, find_combs, mean_spectrum
+from rasterleak.raster.threads import in_parallel
 from rasterleak.raster.track import Track
 from rasterleak.raster.tracking import follow
 from rasterleak.recording import Recording
@@ -55,11 +57,11 @@ def receive(recording: Recording, timing: Timing, pixels: int, progress: Progres
             f"{middle_hz / 1e6:.4g} MHz in the recording, where the leak is strongest. The noise "
             "outside that band is taken to be like the noise in it."
         )
-    found = acquire(samples, period)
+    found, other = _acquire_both(samples, period)
     if found is not None and not samples.is_complex and not _is_baseband(found):
         middle_hz = samples.sample_rate_hz / 4
         samples, period = views.narrowed(samples, middle_hz, 2), period / 2
-        found = acquire(samples, period)
+        found, other = _acquire_both(samples, period)
 
     def following(found: Acquisition | None, is_coherent: bool) -> Reception:
         steady = [Track.steady(samples.samples, period)]
@@ -72,8 +74,8 @@ def receive(recording: Recording, timing: Timing, pixels: int, progress: Progres
     # A swept clock or a noisy oscillator spoils the phase, and leaves the magnitude.
     if found is None:
         return following(acquire(views.magnitude(samples), period, patience=16), False)
-    patience = 1 if found.score > 30 else 8
-    other = acquire(views.magnitude(samples), period, patience=patience, places=1)
+    if found.score < SURE_SCORE:
+        other = acquire(views.magnitude(samples), period, patience=8, places=1)
     if other is not None and other.score > 7 and other.coherence > 2 * found.coherence:
         return following(other, False)
     coherent = following(found, True)
@@ -82,6 +84,15 @@ def receive(recording: Recording, timing: Timing, pixels: int, progress: Progres
         if _steadiness(plain) > 1.5 * _steadiness(coherent):
             return plain
     return coherent
+
+
+def _acquire_both(samples: Recording, period: float) -> list[Acquisition | None]:
+    """Of the samples, and briefly of their magnitude."""
+    jobs = [
+        partial(acquire, samples, period),
+        partial(acquire, views.magnitude(samples), period, patience=1, places=1),
+    ]
+    return list(in_parallel(lambda job: job(), jobs))
 
 
 def _steadiness(reception: Reception) -> int:

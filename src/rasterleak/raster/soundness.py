@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from rasterleak.modes import REFRESH_RANGE_HZ
+from rasterleak.raster.spectra import median
 from rasterleak.recording import Recording
 
 _LOWEST_RATE_HZ = 1e6  # below it the band holds too few harmonics of a line rate
@@ -35,24 +36,27 @@ def examine(recording: Recording) -> Soundness:
         return Soundness(too_short, is_dead=True)
     starts = np.linspace(0, recording.samples - length, _SPOTS).astype(np.int64)
     spots = np.stack([recording.read(int(start), length) for start in starts])
-    values = spots.view(np.float32).reshape(_SPOTS, length, -1)  # I and Q apart
-    finite = np.isfinite(values).all(axis=2)
+    finite = np.isfinite(spots)
     lost = 1 - finite.mean()
     not_finite = f"About {100 * lost:.3g}% of the samples are NaN or infinite. Check --datatype."
     if lost > 0.5:
         return Soundness(not_finite, is_dead=True)
-    values = np.where(finite[..., None], values, values[finite][0])
-    lows, highs = values.min(axis=1), values.max(axis=1)
-    still = (lows == highs).all(axis=1)
+    spots[~finite] = spots.flat[np.argmax(finite)]
+    values = np.stack([spots.real, spots.imag] if recording.is_complex else [spots])
+    lows, highs = values.min(axis=2), values.max(axis=2)
+    still = (lows == highs).all(axis=0)
     if still.all():
         what = "the same" if values.any() else "zero"
         problem = f"Every sample is {what}: the receiver gave no signal. Check it and its gain."
         return Soundness(problem, is_dead=True)
 
-    level = float(np.median(np.maximum(-lows, highs).max(axis=1)[~still]))
+    level = float(median(np.maximum(-lows, highs).max(axis=0)[~still]))
     gain = 1.0 if 1e-3 < level < 30 else min(1 / level, 1e38)
-    extreme = (values == lows.min(axis=0)) | (values == highs.max(axis=0))
-    clipped = extreme[..., lows.min(axis=0) < highs.max(axis=0)].mean()
+    clipped = max(
+        np.count_nonzero((part == low) | (part == high)) / part.size
+        for part, low, high in zip(values, lows.min(axis=1), highs.max(axis=1), strict=True)
+        if low < high
+    )
     if lost:
         damage = not_finite
     elif still.mean() > 0.25:

@@ -6,6 +6,8 @@ million samples.
 
 from __future__ import annotations
 
+from functools import lru_cache
+
 import numpy as np
 
 
@@ -25,6 +27,7 @@ def ascending_power(values: np.ndarray, size: int | None = None) -> np.ndarray:
     return power(np.fft.rfft(values, size, norm="ortho")[..., :-1])
 
 
+@lru_cache(256)
 def fast_length(least: float) -> int:
     """The shortest even length of at least `least` with no prime factor above 5."""
     odd = [3**a * 5**b for a in range(8) for b in range(6)]
@@ -36,9 +39,9 @@ def power(values: np.ndarray) -> np.ndarray:
 
 
 def mean_power(values: np.ndarray) -> np.ndarray:
-    """Along the last axis, without BLAS, whose own threads would fight ours."""
+    """Along the last axis."""
     parts = np.ascontiguousarray(values).view(values.real.dtype)
-    return np.einsum("...i,...i", parts, parts) / max(values.shape[-1], 1)
+    return np.vecdot(parts, parts) / max(values.shape[-1], 1)
 
 
 def phasor(turns: np.ndarray | float) -> np.ndarray:
@@ -51,33 +54,43 @@ def phasor(turns: np.ndarray | float) -> np.ndarray:
 
 def ramp(turns_a_step: np.ndarray | float, size: int, first: int = 0) -> np.ndarray:
     """phasor(turns_a_step · n) for `size` whole numbers n from `first`, along a new last axis."""
-    slope = np.asarray(turns_a_step, np.float64)[..., None, None]
-    width = int(size**0.5) + 1
-    fine = np.arange(width)
-    product = phasor(slope * (first + width * fine[:, None])) * phasor(slope * fine)
-    return product.reshape(*slope.shape[:-2], -1)[..., :size]
+    slope = np.asarray(turns_a_step, np.float64)[..., None]
+    width = int((size - 1) ** 0.5) + 1
+    steps = np.arange(width)
+    both = phasor(slope * np.concatenate([first + width * steps, steps]))
+    product = both[..., :width, None] * both[..., None, width:]
+    return product.reshape(*slope.shape[:-1], -1)[..., :size]
 
 
 def advance(spectra: np.ndarray, samples: np.ndarray | float) -> np.ndarray:
     """The spectra of the same signals read later by a number of samples that need not be whole."""
     size = spectra.shape[-1]
-    return spectra * np.fft.ifftshift(ramp(samples / size, size, -size // 2), axes=-1)
+    turned = ramp(samples / size, size)
+    turned[..., size // 2 :] *= phasor(-np.asarray(samples))[..., None]  # the negative frequencies
+    return spectra * turned
 
 
 def taper(size: int, share: float) -> np.ndarray:
     """A Tukey window whose two skirts together take `share` of it."""
     window = np.ones(size, np.float32)
     skirt = max(1, int(size * share / 2))
-    window[:skirt] = np.sin(np.pi / 2 * (np.arange(skirt) + 0.5) / skirt) ** 2
+    window[:skirt] = np.sin((np.arange(skirt, dtype=np.float32) + 0.5) * (np.pi / 2 / skirt)) ** 2
     window[-skirt:] = window[skirt - 1 :: -1]
     return window
+
+
+def median(values: np.ndarray) -> np.ndarray:
+    """Along the last axis. NumPy's own is several times slower, and imports much when first used."""
+    ordered = np.sort(values)
+    size = ordered.shape[-1]
+    return (ordered[..., size // 2] + ordered[..., (size - 1) // 2]) / 2
 
 
 def local_median(values: np.ndarray, parts: int) -> np.ndarray:
     """A floor that peaks do not lift: lines through the medians of this many parts."""
     width = min(len(values), max(len(values) // parts, 32))
     rows = values[: len(values) // width * width].reshape(-1, width)
-    medians = np.median(rows[:, :: width // 1024 + 1], axis=1)
+    medians = median(rows[:, :: width // 1024 + 1])
     # Single precision holds nothing real this far below the strongest part.
     medians = np.maximum(medians, 1e-9 * medians.max() + 1e-13 * values.max() + 1e-35)
     ends = np.r_[medians[0], medians, medians[-1]].astype(np.float32)
@@ -93,9 +106,9 @@ def moving_mean(values: np.ndarray, reach: int) -> np.ndarray:
     return ((sums[width:] - sums[:-width]) / width).astype(values.dtype)
 
 
-def spread(values: np.ndarray, axis: int | None = None) -> np.ndarray:
-    """The standard deviation that the median absolute deviation implies."""
-    return 1.4826 * np.median(np.abs(values - np.median(values, axis, keepdims=True)), axis)
+def spread(values: np.ndarray) -> np.ndarray:
+    """Along the last axis: the standard deviation that the median absolute deviation implies."""
+    return 1.4826 * median(np.abs(values - median(values)[..., None]))
 
 
 def peaks(values: np.ndarray) -> np.ndarray:

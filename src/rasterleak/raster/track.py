@@ -63,7 +63,8 @@ class Track:
         """Where each frame has got this far."""
         return self.middles + (share - 0.5) * self.periods
 
-    def turns_at(self, share: float) -> np.ndarray:
-        knot = int(np.clip(np.searchsorted(KNOTS, share), 1, len(KNOTS) - 1))
-        along = (share - KNOTS[knot - 1]) / (KNOTS[knot] - KNOTS[knot - 1])
-        return self.turns[:, knot - 1] * (1 - along) + self.turns[:, knot] * along
+    def turns_at(self, shares: np.ndarray) -> np.ndarray:
+        """Frames × shares: each frame's phase when it has got that far."""
+        knots = np.clip(np.searchsorted(KNOTS, shares), 1, len(KNOTS) - 1)
+        along = (shares - KNOTS[knots - 1]) / (KNOTS[knots] - KNOTS[knots - 1])
+        return self.turns[:, knots - 1] * (1 - along) + self.turns[:, knots] * along

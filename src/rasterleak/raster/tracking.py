@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import statistics
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -14,7 +15,6 @@ from rasterleak.raster.averaging import average
 from rasterleak.raster.track import KNOTS, SEGMENTS, Track
 from rasterleak.recording import Recording
 
-_FIRST_SCORE = 8.0  # enough probes are read for two frames to correlate by this many deviations
 _MEMORY = 24  # frames in the running mean
 _BANDS = 128  # a probe's spectrum is summed into these, which keeps delays of a few samples
 _DELAYS = np.arange(-32, 33) / 8
@@ -116,7 +116,9 @@ class _Matcher:
         emphasis = 0.3 * repeats.mean() + repeats + np.float32(1e-20)
         emphasis *= (repeats.sum() + 1e-20) / ((emphasis * repeats).sum() + 1e-30)
         self.whitening = acquisition.whitening * np.sqrt(emphasis)
-        wanted = (_FIRST_SCORE / acquisition.coherence) ** 2 / self.size / SEGMENTS
+        # Enough for the first two frames to match; in a long recording they matter less.
+        score = np.clip(40 / math.sqrt(recording.samples / acquisition.period), 4, 8)
+        wanted = (score / acquisition.coherence) ** 2 / self.size / SEGMENTS
         # A phase error turns the carrier into noise, so a strong one needs more of them.
         samples = 16 * acquisition.repeating_share / (1.0001 - acquisition.repeating_share)
         wanted = max(wanted, samples / acquisition.coherence / self.size)
@@ -148,7 +150,8 @@ class _Matcher:
         cross = (probes * state.mean.conj()).reshape(SEGMENTS, -1, self.size)
         variances = 1.1 * spectra.mean_power(cross.reshape(SEGMENTS, -1)) * cross[0].size + 1e-20
         variance = float(variances.sum())
-        bands = cross.reshape(SEGMENTS, cross.shape[1], len(self.band_frequencies), -1).sum((1, 3))
+        pooled = cross.sum(axis=1).reshape(SEGMENTS, len(self.band_frequencies), -1)
+        bands = np.einsum("ijk->ij", pooled)
         delay, sharpness = self._delay(bands.sum(axis=0), variance, state.covariance[0, 0])
         segments = (bands * spectra.phasor(delay * self.band_frequencies)).sum(axis=1)
         tilt, turns, strength = self._phases(segments, variances)
@@ -160,8 +163,7 @@ class _Matcher:
         state.period += gains[1] * delay
         learnt = state.covariance[0, 0] - min(state.covariance[0, 0], 1 / sharpness)
         state.covariance = state.covariance - np.outer(gains, gains) * learnt
-        shares = np.r_[-0.5, self.segment_shares, 0.5]
-        knots = np.interp(KNOTS - 0.5, shares, np.r_[turns[0], turns, turns[-1]])
+        knots = np.interp(KNOTS - 0.5, self.segment_shares, turns)
         state.tilt += tilt
         state.tilt_rate += (
             tilt * max(0.15, 0.8 / len(state.frames)) * min(1, strength**2 / variance / 100)
@@ -171,8 +173,10 @@ class _Matcher:
             _Followed(state.middle, state.period, knots, state.number, strength, variance**0.5)
         )
         own_turns = np.repeat(turns, cross.shape[1]) + tilt * self.shares
-        aligned = spectra.advance(probes, delay) * spectra.phasor(-own_turns)[:, None]
-        state.mean += (aligned - state.mean) / min(len(state.frames), _MEMORY)
+        share = 1 / min(len(state.frames), _MEMORY)
+        probes *= spectra.phasor(-own_turns)[:, None] * share
+        state.mean *= 1 - share
+        state.mean += spectra.advance(probes, delay)
         return True
 
     def _delay(self, bands: np.ndarray, variance: float, prior: float) -> tuple[float, float]:
@@ -180,8 +184,9 @@ class _Matcher:
         sums = (self.delay_phasors * bands).sum(axis=1)
         heights = np.abs(sums) if self.recording.is_complex else np.maximum(sums.real, 0) / 2**0.5
         likelihood = heights**2 / variance - _DELAYS**2 / (2 * prior + 1e-12)
-        best = int(np.clip(np.argmax(likelihood), 1, len(_DELAYS) - 2))
-        bend = -np.diff(likelihood[best - 1 : best + 2], 2)[0] / (_DELAYS[1] - _DELAYS[0]) ** 2
+        best = min(max(int(likelihood.argmax()), 1), len(_DELAYS) - 2)
+        before, top, after = likelihood[best - 1 : best + 2]
+        bend = (2 * top - before - after) / (_DELAYS[1] - _DELAYS[0]) ** 2
         delay = np.interp(spectra.peak_position(likelihood), np.arange(len(_DELAYS)), _DELAYS)
         return float(delay), max(float(bend), 1e-6)
 
@@ -201,7 +206,7 @@ class _Matcher:
         sure = 2 * np.maximum(spectra.power(segments) - variances, 0) / variances
         own = np.angle(sure * np.exp(1j * strays) + 1 / self.wander)
         trust = (sure / (1 + sure * self.wander)) ** 2 + 1e-9
-        excess = np.average(strays**2 - 1 / np.maximum(sure, 0.3), weights=trust)
+        excess = (strays**2 - 1 / np.maximum(sure, 0.3)) @ trust / trust.sum()
         self.wander += 0.3 * (max(1.4 * excess, 1e-6) - self.wander)
         strength = (segments * np.exp(-1j * (whole + own))).sum().real
         return tilt, (whole + own) / (2 * np.pi), float(strength)
@@ -210,7 +215,9 @@ class _Matcher:
         """A frame matches unless it clearly correlates far less than those before it."""
         if len(frames) == 1:
             return strength > min(6 * noise, self.usual_strength - 3 * noise)
-        usual = float(np.median([frame.strength for frame in frames[1:][-9:]]))
+        usual = float(
+            statistics.median([frame.strength for frame in frames[max(1, len(frames) - 9) :]])
+        )
         return strength > min(0.6 * usual, usual - 4 * noise)
 
 
@@ -245,7 +252,7 @@ def _relocate(recording: Recording, acquisition: Acquisition, state: _State) -> 
 
 def _whole_frames(frames: list[_Followed]) -> list[_Followed]:
     """Leave out frames beside a gap that match less than the rest, as part of them lies in it."""
-    usual = np.median([frame.strength for frame in frames[1:]])
+    usual = statistics.median([frame.strength for frame in frames[1:]])
     numbers = {frame.number for frame in frames}
     kept = []
     for frame in frames:

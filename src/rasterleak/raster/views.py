@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from rasterleak.errors import SettingError
-from rasterleak.raster.spectra import fast_length, fft, ifft, phasor, power, taper
+from rasterleak.raster.spectra import fast_length, fft, ifft, mean_power, phasor, power, taper
 from rasterleak.raster.threads import in_parallel
 from rasterleak.recording import Capture, Recording
 
@@ -78,8 +78,7 @@ def conditioned(recording: Recording, gain: float) -> Recording:
         with np.errstate(all="ignore"):
             if gain != 1:
                 samples = samples * np.float32(gain)
-            parts = np.ascontiguousarray(samples).view(np.float32)
-            if not (parts.max(initial=0) < 1e5 and parts.min(initial=0) > -1e5):
+            if not mean_power(samples) * len(samples) < 1e11:
                 samples = np.where(np.abs(samples) < 1e5, samples, 0)
         return samples
 
