@@ -33,13 +33,10 @@ class Acquisition:
     usual_power: float
     whitening: np.ndarray  # a gain for each frequency of a probe, which also silences tones
     repeating: np.ndarray  # the power at each of those frequencies that repeats
+    carrier: np.ndarray  # the frequencies, if any, of a strong line that keeps the frames' phase
+    floor: np.ndarray  # the power at each frequency, without the strong lines
     places: np.ndarray  # where each probe starts, in samples from the frame's start
     strengths: np.ndarray  # each probe's whitened correlation with itself a frame later
-
-    @property
-    def repeating_share(self) -> float:
-        """Of all the power, the carrier's included."""
-        return float(np.clip(self.repeating.mean() / self.usual_power, 0, 1))
 
     def whitening_for(self, size: int) -> np.ndarray:
         """The gains for a transform of another size."""
@@ -146,6 +143,10 @@ def _measure(
     strengths = np.vecdot(spectra.advance(used, delay).conj(), cross)
     turned = strengths.sum() / abs(strengths.sum())
     window_power = spectra.mean_power(spectra.taper(size, _SKIRTS))
+    repeating = spectra.advance(total / len(cross), delay) / turned
+    in_step = np.abs(np.angle(repeating)) < 0.03 + 3 * noise / heights[best]
+    strong = in_step * repeating.real / floor
+    carrier = (np.argmax(strong) + np.arange(-2, 3)) % size if strong.max() > 16 else np.arange(0)
     return Acquisition(
         period + delay,
         float(deviation),
@@ -155,7 +156,9 @@ def _measure(
         float(heights[best] / (spectrum * used).sum() / len(cross)),
         float(spectra.median(powers.mean(axis=1)) / window_power),
         np.sqrt(weights),
-        (spectra.advance(total / len(cross), delay) / turned).real / window_power,
+        repeating.real / window_power,
+        carrier,
+        floor,
         places,
         (strengths / turned).real * (1 if recording.is_complex else 2),
     )

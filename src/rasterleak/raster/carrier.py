@@ -18,9 +18,15 @@ def find_carrier(series: np.ndarray, total_lines: int) -> int:
     frequency, and the blanking holds nothing else.
     """
     powers = spectra.power(series)
-    cap = np.partition(powers, -8)[-8]  # so that a tone does not choose the comb
-    rows = np.minimum(powers, cap)[: len(series) // total_lines * total_lines] / (cap + 1e-37)
-    first = int(np.argmax(np.square(rows).reshape(-1, total_lines).sum(axis=0)))
+    tops = np.argpartition(powers, -8)[-8:]
+    tops = tops[np.argsort(-powers[tops])]
+    # The lines are capped, so that a tone does not choose the comb. Of those that suit it about
+    # as well as the best, as on a screen with a few lines of text, the strongest is taken.
+    capped = np.minimum(powers / (powers[tops[-1]] + 1e-37), 1)
+    rows = np.square(capped[: len(series) // total_lines * total_lines]).reshape(-1, total_lines)
+    combs = rows.sum(axis=0)
+    suits = [top for top in tops % total_lines if combs[top] > 0.6 * combs.max()]
+    first = int(suits[0] if suits else np.argmax(combs))
     teeth = series[first::total_lines].astype(np.complex128)
     strongest = int(np.argmax(np.abs(teeth)))
     family = _in_blanking(teeth, strongest)

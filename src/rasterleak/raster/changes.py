@@ -11,7 +11,7 @@ from rasterleak.raster.averaging import LEAST_CHANGE, Average, Blocks
 from rasterleak.raster.threads import in_parallel
 
 _SUSPECT = 3.5  # deviations of a block's unrest
-_MOST_SUSPECTS = 3
+_MOST_READS = 600  # of a block of a frame, beyond those of the three most restless blocks
 _MOST_GROUPS = 64
 _LEAST_SCORE = 7.0
 
@@ -19,7 +19,9 @@ _LEAST_SCORE = 7.0
 def still_stretches(blocks: Blocks, unrest: np.ndarray) -> list[range]:
     """The runs of frames in which the picture is still, judged on the most restless blocks."""
     frames = len(blocks.track)
-    suspects = [at for at in np.argsort(-unrest)[:_MOST_SUSPECTS].tolist() if unrest[at] > _SUSPECT]
+    ranked = np.argsort(-unrest)[: max(3, _MOST_READS // frames)]
+    is_widespread = (unrest.mean() - 0.8) * len(unrest) ** 0.5 > 3  # noise alone averages 0.8
+    suspects = ranked[unrest[ranked] > (1 if is_widespread else _SUSPECT)].tolist()
     if not suspects or frames < 4:
         return [range(frames)]
     groups = min(frames, _MOST_GROUPS)
@@ -30,7 +32,7 @@ def still_stretches(blocks: Blocks, unrest: np.ndarray) -> list[range]:
         # Without a taper, a tone's cut ends would get past the whitening.
         cells = blocks.cells(spectra.fft(means * spectra.taper(blocks.size, 0.08)))
         parts = np.ascontiguousarray(cells).view(np.float32)
-        return parts @ parts.swapaxes(1, 2) / cells.shape[2]
+        return np.vecdot(parts[:, :, None], parts[:, None]) / cells.shape[2]
 
     cells = np.array(list(in_parallel(products, suspects)), np.float64)
     # A small change shows best in its own cell, and a faint, wide one in the mean of many.
@@ -86,6 +88,11 @@ def _cuts(grams: np.ndarray, first: int, end: int, independent: np.ndarray) -> l
     deviation *= np.sqrt(1.3 / independent)
     leak = np.diagonal(grams, 1, 1, 2).mean()
     is_change = (distance > _LEAST_SCORE * deviation) & (distance > LEAST_CHANGE * leak)
+    # A change is a step. What creeps, as the aliases of a poor filter do, is the same picture.
+    near = [gram[:, before + a, before + b] for a in (-2, -1) for b in (0, 1)]
+    step = next_one[:, before - 2] + next_one[:, before] - sum(near) / 2
+    step_noise = (noise[:, before + 1] - np.pad(noise, ((0, 0), (1, 0)))[:, before - 2]) / 2
+    is_change &= step + 2 * step_noise * np.sqrt(1.3 / independent) > 0.2 * distance
     if not is_change.any():
         return []
     cut = first + int(before[np.argmax((is_change * distance).sum(axis=0) * pairs[2])])

@@ -12,7 +12,7 @@ from rasterleak.modes import VideoMode
 from rasterleak.progress import Progress, silent
 from rasterleak.raster import spectra, views
 from rasterleak.raster.lines import Spectrum
-from rasterleak.raster.lock import correlate
+from rasterleak.raster.lock import correlate, refine_line_rate
 from rasterleak.raster.naming import fitted_mode, listed_modes
 from rasterleak.raster.search import Findings, search
 from rasterleak.raster.soundness import examine
@@ -95,6 +95,8 @@ def _detect_tuned(
     assert found is not None
 
     timings, notes = _name(found, mode)
+    if not timings and found.combs:
+        timings, notes = _from_lines(found, mode, shown.duration_s)
     if timings and mode is not None and not _fits(timings[0], mode) and not thorough:
         return _detect_tuned(recording, mode, progress, thorough=True)
     rates_hz = [timing.line_rate_hz for timing in timings] + [comb.rate_hz for comb in found.combs]
@@ -153,13 +155,24 @@ def _name(found: Findings, stated: VideoMode | None) -> tuple[list[Timing], list
         timings.sort(key=lambda timing: not _fits(timing, stated))
         if not _fits(timings[0], stated):
             notes.append(f"No display in {stated.name} was found; this timing is another mode's.")
-    if found.combs and not timings:
-        notes.append(
-            f"There is line structure at {found.combs[0].rate_hz / 1e3:.3f} kHz but no frame "
-            "repeats. The leak may be weak or shorter than a frame, or the picture may move. "
-            "A switching power supply can look the same: record with the display off to tell."
-        )
     return timings, notes
+
+
+def _from_lines(
+    found: Findings, stated: VideoMode | None, duration_s: float
+) -> tuple[list[Timing], list[str]]:
+    """Line structure with no frame lock makes a timing only with the count of a stated mode."""
+    rate_hz = found.combs[0].rate_hz
+    seen = f"There is line structure at {rate_hz / 1e3:.3f} kHz, but no frame was seen to repeat."
+    if stated is not None and found.correlation is not None:
+        refresh_hz = refine_line_rate(found.correlation, rate_hz) / stated.total_lines
+        if abs(refresh_hz / stated.refresh_hz - 1) < 2e-3 and duration_s * refresh_hz > 1.01:
+            note = f"{seen} The count of lines is the one that --mode implies."
+            return [Timing(refresh_hz, stated.total_lines, stated)], [note]
+    return [], [
+        f"{seen} The leak may be weak or shorter than a frame, or the picture may move; --mode may "
+        "help. A switching power supply can look the same: record with the display off to tell."
+    ]
 
 
 def _floor_snr_db(window: Recording, spectrum: Spectrum) -> float:

@@ -28,6 +28,7 @@ def measure(
     carrier: int,
     total_power: float,
     *,
+    frames: int,
     is_real: bool,
     narrowing: float,
 ) -> Levels:
@@ -40,7 +41,9 @@ def measure(
     powers[carrier] = noise_powers[carrier] = 0
     noise_sum = float(noise_powers.sum(dtype=np.float64))
     signal = float(powers.sum(dtype=np.float64)) - noise_sum
-    rest = narrowing * max(total_power - carrier_power - signal, noise_sum, 1e-7 * total_power)
+    rest = narrowing * max(
+        total_power - carrier_power - signal, 0.97 * frames * noise_sum, 1e-7 * total_power
+    )
     # Twice the sum of the squares of the noise powers, and of their products with the signal's.
     each = float(np.square(noise_powers, dtype=np.float64).sum()) / (noise_sum + 1e-300) / 2
     deviation = math.sqrt(2 * each * (noise_sum + max(signal, 0)) * (2 if is_real else 1))

@@ -48,7 +48,9 @@ class Comb:
 
 
 def mean_spectrum(recording: Recording) -> Spectrum:
-    """Welch's estimate, fine enough to part the teeth, in which bursts count for little."""
+    """Welch's estimate, fine enough to part the teeth, in which bursts are limited.
+
+    They are not left out, as a few lines of text on a blank screen are bursts too."""
     wanted = 2 ** round(np.log2(max(recording.sample_rate_hz / _RESOLUTION_HZ, 256)))
     size = min(wanted, 1 << recording.samples.bit_length() - 1)
     segments = recording.samples // size
@@ -65,7 +67,7 @@ def mean_spectrum(recording: Recording) -> Spectrum:
     for rows in in_parallel(batch, range(0, segments, step)):
         own = rows.mean(axis=1)
         levels.extend(own[own > 0])
-        weights = spectra.burst_weights(own, sorted(levels or [0])[len(levels) // 3]) ** 2
+        weights = spectra.burst_weights(own, sorted(levels or [0])[len(levels) // 3])
         total += np.einsum("i,ij", weights.astype(np.float32), rows)
         weight += weights.sum()
     first_hz = -recording.sample_rate_hz / 2 * recording.is_complex

@@ -37,6 +37,7 @@ class Lock:
     refresh_hz: float
     total_lines: int
     score: float  # the evidence that the signal repeats, in deviations
+    is_known: bool
     is_firm: bool  # no other count of lines comes near, so a longer search would add nothing
 
 
@@ -55,7 +56,7 @@ def correlate(recording: Recording) -> Correlation:
     width = min(int(rate_hz * 5e-4) + 1, count)
     rows = samples[: count // width * width].reshape(-1, width)
     levels = spectra.mean_power(rows)
-    rows *= spectra.burst_weights(levels, 1.5 * spectra.median(levels))[:, None]
+    rows *= np.sqrt(spectra.burst_weights(levels, 1.5 * spectra.median(levels)))[:, None]
     weights = spectra.ascending_power(samples, size)
     del samples, rows
     weights /= spectra.local_median(weights, 128)
@@ -77,29 +78,56 @@ def find_locks(correlation: Correlation, line_rate_hz: float, is_known: IsKnown)
     if not _spans(correlation, line):
         return []
     # Hum correlates strongly at a few lags, which can draw a plain sum away from the lines. But
-    # a plain sum makes more of a weak frame, so it is believed where it gives a known timing.
-    lock = _count_lines(correlation, _refine_line(correlation, line, np.log1p), is_known)
-    if lock is None or not is_known(lock.refresh_hz, lock.total_lines):
-        other = _count_lines(correlation, _refine_line(correlation, line, np.positive), is_known)
-        if other is not None and is_known(other.refresh_hz, other.total_lines):
-            lock = other
+    # a plain sum makes more of a sparse screen, so it is believed where it gives a known timing.
+    lines = [_refine_line(correlation, line, weigh) for weigh in (np.log1p, np.positive)]
+    lock = _count_lines(correlation, lines[0], is_known)
+    if abs(lines[1] - lines[0]) * len(correlation.noise) / line > 0.5:
+        other = _count_lines(correlation, lines[1], is_known)
+        if other is not None and other.is_known:
+            lock = (
+                lock if lock is not None and lock.is_known and lock.score > other.score else other
+            )
     if lock is None or _repeats_between_lines(correlation, lock):
         return []
-    if not is_known(lock.refresh_hz, lock.total_lines):  # its comb may be a fraction of the lines'
-        counts = [
-            lock.total_lines * n for n in (2, 3) if is_known(lock.refresh_hz, lock.total_lines * n)
-        ]
-        lock = replace(lock, total_lines=(counts or [lock.total_lines])[0])
+    lock = _recount(correlation, lock, is_known)
     return [lock, *_twins(correlation, lock)]
+
+
+def _recount(correlation: Correlation, lock: Lock, is_known: IsKnown) -> Lock:
+    """Where the comb was a multiple or a fraction of the line rate, take a known count instead."""
+    counts = [
+        round(lock.total_lines * n)
+        for n in (1, 2, 3, 1 / 2, 1 / 3)
+        if lock.total_lines * n % 1 == 0
+    ]
+    known = [count for count in counts if is_known(lock.refresh_hz, count)]
+    period = correlation.lags_a_second / lock.refresh_hz
+    if not known:
+        return lock
+    count = min(known)
+    # A true line correlates with the next. Half of one does so only with the next but one.
+    for finer in (finer for finer in known if finer > count and finer % count == 0):
+        heights = correlation.at(period / finer * np.arange(1, 3 * finer // count + 1))
+        heights = heights.reshape(3, -1).mean(axis=0)
+        if heights[0] > 0.4 * heights[-1]:
+            count = finer
+    return replace(lock, total_lines=count, is_known=True)
 
 
 def is_beat(correlation: Correlation, lock: Lock, other_rate_hz: float) -> bool:
     """Whether a "frame" is only the time after which its comb and another line up again."""
-    line = correlation.lags_a_second / other_rate_hz
-    if not _spans(correlation, line):
+    if not _spans(correlation, correlation.lags_a_second / other_rate_hz):
         return False
-    lines = correlation.lags_a_second / lock.refresh_hz / _refine_line(correlation, line, np.log1p)
+    lines = refine_line_rate(correlation, other_rate_hz) / lock.refresh_hz
     return abs(lines - round(lines)) < 0.02
+
+
+def refine_line_rate(correlation: Correlation, line_rate_hz: float) -> float:
+    """A comb's rate, from the longest lags at which its lines still correlate."""
+    line = correlation.lags_a_second / line_rate_hz
+    if not _spans(correlation, line):
+        return line_rate_hz
+    return correlation.lags_a_second / _refine_line(correlation, line, np.log1p)
 
 
 def _spans(correlation: Correlation, line: float) -> bool:
@@ -127,7 +155,9 @@ def _refine_line(correlation: Correlation, line: float, weigh: np.ufunc) -> floa
         lags = np.rint(trials[:, None] * multiples).astype(np.int64)
         noise = correlation.noise[(line * multiples).astype(np.int64)]
         sums = weigh(spectra.power(correlation.values.take(lags, mode="clip") / noise)).sum(axis=1)
-        line = float(trials[np.argmax(sums)])
+        # Where these lags hold nothing but noise, the estimate stays as it is.
+        if sums.max() - sums[reach] > 4 * weigh(1.0) * len(multiples) ** 0.5:
+            line = float(trials[np.argmax(sums)])
     multiples = _strongest(correlation, line, np.arange(100, last + 1), 48)
     return _polish(correlation, line, multiples, weigh)
 
@@ -234,9 +264,12 @@ def _count_lines(correlation: Correlation, line: float, is_known: IsKnown) -> Lo
     least = np.minimum(
         0.3 * cusps.heights[count], cusps.heights[count] - 4 * cusps.variance[lags] ** 0.5
     )
-    period = _polish(correlation, count * line, lags[cusps.heights[lags] >= least] // count)
+    frames, period = lags[cusps.heights[lags] >= least] // count, count * line
+    if cusps.heights[count] > 15 * cusps.variance[count] ** 0.5:
+        period = _polish(correlation, period, frames[:1])
+    period = _polish(correlation, _polish(correlation, period, frames[:4]), frames)
     is_firm = len(close) == 0 and score > 2 * _LEAST_SCORE
-    return Lock(correlation.lags_a_second / period, count, score, is_firm)
+    return Lock(correlation.lags_a_second / period, count, score, is_usual(count), is_firm)
 
 
 def _fundamental(cusps: _Cusps, count: int, fewest: int, is_known: Callable[[int], bool]) -> int:
@@ -270,4 +303,4 @@ def _twins(correlation: Correlation, lock: Lock) -> list[Lock]:
     best = int(np.argmax(sure * uneven.sum(axis=0)))
     twin = _polish(correlation, period + offsets[best], frames[:, 0])
     score = float((uneven / noise)[:, best].sum() / len(frames) ** 0.5)
-    return [Lock(correlation.lags_a_second / twin, lock.total_lines, score, lock.is_firm)]
+    return [replace(lock, refresh_hz=correlation.lags_a_second / twin, score=score)]

@@ -205,7 +205,13 @@ def _draw(
             measured[[carrier, 2 * middle - carrier]] = 0
         own = middle if is_real else carrier
         found = levels.measure(
-            measured, noises[0], own, total, is_real=is_real, narrowing=reception.narrowing
+            measured,
+            noises[0],
+            own,
+            total,
+            frames=len(stacked.track),
+            is_real=is_real,
+            narrowing=reception.narrowing,
         )
         frame = replace(
             frame,

@@ -37,28 +37,26 @@ def search(recording: Recording, is_known: IsKnown, *, thorough: bool) -> Findin
     if not thorough:
         spectrum = mean_spectrum(_middle(recording, _QUICK_LINES_S))
         quick = _search_view(recording, spectrum, is_known, [(_NARROW_HZ, _QUICK_S)], False)
-        if any(
-            lock.is_firm and is_known(lock.refresh_hz, lock.total_lines) for lock in quick.locks
-        ):
+        if any(lock.is_firm and lock.is_known for lock in quick.locks):
             return quick
     whole_s = recording.duration_s
     plan = [(_WIDE_HZ, _QUICK_S), (_NARROW_HZ, whole_s), (3 * _NARROW_HZ, whole_s)]
     found = _search_view(recording, mean_spectrum(recording), is_known, plan, thorough)
-    if any(is_known(lock.refresh_hz, lock.total_lines) for lock in found.locks):
+    if any(lock.is_known for lock in found.locks):
         return found
     others = [views.envelope(recording)]
     if recording.is_complex and not found.locks:
         others.append(views.discriminated(recording))
     for view in others:
         other = _search_view(view, mean_spectrum(view), is_known, plan, thorough)
-        if _is_better(other, found, is_known):
+        if _is_better(other, found):
             found = Findings(found.spectrum, other.locks, other.combs, other.correlation)
         if other.locks or other.combs:
             break
     return found
 
 
-def _is_better(demodulated: Findings, direct: Findings, is_known: IsKnown) -> bool:
+def _is_better(demodulated: Findings, direct: Findings) -> bool:
     """A swept clock puts a comb at its own rate in the signal, but not in the envelope."""
     if not direct.locks:
         return bool(demodulated.locks or demodulated.combs)
@@ -66,7 +64,7 @@ def _is_better(demodulated: Findings, direct: Findings, is_known: IsKnown) -> bo
         return False
     lock = demodulated.locks[0]
     rates = [one.refresh_hz * one.total_lines for one in (lock, direct.locks[0])]
-    return is_known(lock.refresh_hz, lock.total_lines) or not are_related(*rates)
+    return lock.is_known or not are_related(*rates)
 
 
 def _search_view(
@@ -116,7 +114,7 @@ def _search_view(
         return best
 
     def is_standard(locks: list[Lock]) -> bool:
-        return bool(locks) and is_known(locks[0].refresh_hz, locks[0].total_lines)
+        return bool(locks) and locks[0].is_known
 
     combs = find_combs(spectrum)[:_MOST_COMBS]
     rates_hz = [comb.rate_hz for comb in combs]

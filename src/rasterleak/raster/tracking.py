@@ -119,9 +119,9 @@ class _Matcher:
         # Enough for the first two frames to match; in a long recording they matter less.
         score = np.clip(40 / math.sqrt(recording.samples / acquisition.period), 4, 8)
         wanted = (score / acquisition.coherence) ** 2 / self.size / SEGMENTS
-        # A phase error turns the carrier into noise, so a strong one needs more of them.
-        samples = 16 * acquisition.repeating_share / (1.0001 - acquisition.repeating_share)
-        wanted = max(wanted, samples / acquisition.coherence / self.size)
+        # Whitening silences the carrier with the tones, but it is the best measure of the phase.
+        self.carrier, self.disagreements = acquisition.carrier, 0
+        self.carrier_gains = 1 / (self.whitening**2 * acquisition.floor)[self.carrier]
         self.wander = _WANDER**2
         each = min(math.ceil(wanted), len(acquisition.places) // SEGMENTS)
         parts = np.array_split(np.arange(len(acquisition.places)), SEGMENTS)
@@ -154,7 +154,10 @@ class _Matcher:
         bands = np.einsum("ijk->ij", pooled)
         delay, sharpness = self._delay(bands.sum(axis=0), variance, state.covariance[0, 0])
         segments = (bands * spectra.phasor(delay * self.band_frequencies)).sum(axis=1)
-        tilt, turns, strength = self._phases(segments, variances)
+        tilt, turns = self._phases(*self._with_carrier(segments, variances, cross, delay))
+        strength = float(
+            (segments * spectra.phasor(-turns - tilt * self.segment_shares)).sum().real
+        )
         if not self._is_match(strength, variance**0.5, state.frames):
             return False
 
@@ -190,12 +193,25 @@ class _Matcher:
         delay = np.interp(spectra.peak_position(likelihood), np.arange(len(_DELAYS)), _DELAYS)
         return float(delay), max(float(bend), 1e-6)
 
-    def _phases(
-        self, segments: np.ndarray, variances: np.ndarray
-    ) -> tuple[float, np.ndarray, float]:
-        """The change of tilt, each segment's phase after it, and the frame's correlation."""
+    def _with_carrier(
+        self, segments: np.ndarray, variances: np.ndarray, cross: np.ndarray, delay: float
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Add the carrier's correlation, unless it has shown itself to be a tone after all."""
+        if len(self.carrier) == 0 or self.disagreements > 2:
+            return segments, variances
+        gains = self.carrier_gains * spectra.phasor(delay * np.fft.fftfreq(self.size)[self.carrier])
+        own = (cross[..., self.carrier] * gains).sum(axis=(1, 2))
+        agreement = (segments * np.exp(-1j * np.angle(own))).sum()
+        if abs(agreement.imag) > 3 * variances.sum() ** 0.5 + 0.02 * agreement.real:
+            self.disagreements += 1
+            return segments, variances
+        self.disagreements = max(self.disagreements - 1, 0)
+        return segments + own, variances + 2 * np.abs(own)
+
+    def _phases(self, segments: np.ndarray, variances: np.ndarray) -> tuple[float, np.ndarray]:
+        """The change of tilt, and each segment's phase after it."""
         if not self.recording.is_complex:
-            return 0.0, np.zeros(SEGMENTS), float(segments.sum().real)
+            return 0.0, np.zeros(SEGMENTS)
         likelihood = spectra.power((self.tilt_phasors * segments).sum(axis=1)) / variances.sum()
         likelihood = likelihood - _TILTS**2 / (2 * _TILT_A_FRAME**2)
         tilt = float(np.interp(spectra.peak_position(likelihood), np.arange(len(_TILTS)), _TILTS))
@@ -208,8 +224,7 @@ class _Matcher:
         trust = (sure / (1 + sure * self.wander)) ** 2 + 1e-9
         excess = (strays**2 - 1 / np.maximum(sure, 0.3)) @ trust / trust.sum()
         self.wander += 0.3 * (max(1.4 * excess, 1e-6) - self.wander)
-        strength = (segments * np.exp(-1j * (whole + own))).sum().real
-        return tilt, (whole + own) / (2 * np.pi), float(strength)
+        return tilt, (whole + own) / (2 * np.pi)
 
     def _is_match(self, strength: float, noise: float, frames: list[_Followed]) -> bool:
         """A frame matches unless it clearly correlates far less than those before it."""
