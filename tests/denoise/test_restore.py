@@ -7,7 +7,11 @@ import pytest
 import rasterleak
 from rasterleak import InputError, restore
 from rasterleak.denoise import restore as restoring
+from rasterleak.denoise.ghosts import without_ghost
 from rasterleak.denoise.model import SHIPPED_RESTORER
+from rasterleak.simulate.channel import Channel
+from rasterleak.simulate.links import random_link
+from rasterleak.simulate.receiver import Receiver
 
 
 def likeness(picture, screen):
@@ -92,3 +96,25 @@ def test_a_model_cannot_take_its_weights_from_another_file(tmp_path, monkeypatch
 def test_the_shipped_model_is_small_and_saw_only_simulation():
     assert SHIPPED_RESTORER.stat().st_size <= 15e6
     assert {run["data"] for run in rasterleak.load_model().description.training} == {"simulation"}
+
+
+def test_a_strong_ghost_is_cancelled(page):
+    def ink(gain):
+        channel = Channel(np.array([0, 58]), np.array([1, gain]))
+        rng = np.random.default_rng(3)
+        frame = rasterleak.simulate_frame(
+            page, rng=rng, link=random_link(rng), channel=channel, receiver=Receiver()
+        )
+        first = restoring._run(rasterleak.load_model(), frame)[1]
+        return first, restore(frame).ink, without_ghost(frame, first)
+
+    first, final, _ = ink(0.6)
+    assert 1 - likeness(final, page) < 0.8 * (1 - likeness(first, page))
+    assert ink(0)[2] is None
+
+
+def test_large_faint_text_gains_from_the_half_size_pass(leak):
+    screen = rasterleak.text_screen(["Large print"], 800, 384, size_px=110).pixels
+    frame = leak(screen, noise=7, samples_per_px=0.3)
+    first = restoring._run(rasterleak.load_model(), frame)[1]
+    assert likeness(restore(frame).ink, screen) > likeness(first, screen) + 0.05

@@ -12,6 +12,7 @@ from rasterleak.training import calibration, loop
 from rasterleak.training.export import load_restorer
 from rasterleak.training.optimiser import _orthogonal, muon_with_adam
 from rasterleak.training.paired import screen_target
+from rasterleak.training.restorer import restorer_loss
 
 
 def blur_job(identity="blur"):
@@ -75,7 +76,7 @@ def test_a_model_file_alone_rebuilds_its_network(page, leak):
     network = load_restorer(rasterleak.load_model()).eval()
     with torch.no_grad():
         ink = network(torch.from_numpy(normalise(frame))[None]).sigmoid()[0, 1]
-    np.testing.assert_allclose(ink, rasterleak.restore(frame).ink, atol=1e-3)
+    np.testing.assert_allclose(ink, rasterleak.load_model().run(normalise(frame))[1], atol=1e-3)
 
 
 def test_train_writes_a_model_that_runs_and_names_no_path(tmp_path, command):
@@ -141,3 +142,12 @@ def test_calibrate_needs_a_screen_to_hold_out(pairs, tmp_path, command):
     assert "it takes two" in result.stderr
     (pairs / "a/1.png").unlink()
     assert "no captures" in command("calibrate", pairs, "-o", tmp_path / "bench.onnx").stderr
+
+
+def test_the_loss_forgives_ink_that_is_one_pixel_off_but_not_three(page):
+    target = torch.from_numpy(page[None, None, :, :, 0] / np.float32(255)).repeat(1, 2, 1, 1)
+    exact, near, far = (
+        restorer_loss(target.roll(pixels, -1).logit(0.01), target, 0) for pixels in (0, 1, 3)
+    )
+    assert near < 1.3 * exact
+    assert far > 3 * exact

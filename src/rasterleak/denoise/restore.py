@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+import cv2
 import numpy as np
 
+from rasterleak.denoise.ghosts import without_ghost
 from rasterleak.denoise.inputs import INPUTS, NORMALISATION, normalise
 from rasterleak.denoise.model import Model, load_model
 from rasterleak.denoise.runtime import run_in_tiles
@@ -14,6 +16,9 @@ from rasterleak.files.output import PathLike
 from rasterleak.frame import Frame
 
 _TILE_PX = (1024, 2048)
+_SMALLEST_HALVED_PX = 64
+_SURENESS_WINDOW = (97, 25)  # columns and lines, at half size
+_FULL_LEAD = 0.06  # in sureness, at which only the half-size result counts
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,11 +38,49 @@ def restore(frame: Frame | np.ndarray, *, model: Model | PathLike | None = None)
     stated = model.description
     if stated.inputs != list(INPUTS) or stated.normalisation != NORMALISATION:
         raise InputError(model.path, "this model takes inputs that this rasterleak cannot make.")
-    picture, ink = run_in_tiles(
+    planes = _run(model, frame)
+    if (cleaner := without_ghost(frame, planes[1])) is not None:
+        frame, planes = cleaner, _run(model, cleaner)
+    if min(frame.data.shape) >= _SMALLEST_HALVED_PX:
+        _take_where_surer(planes, _run(model, _halved(frame)))
+    return Restored(*planes)
+
+
+def _run(model: Model, frame: Frame) -> np.ndarray:
+    stated = model.description
+    return run_in_tiles(
         model.run,
         normalise(frame),
         cell_px=stated.cell_px,
         margin_px=stated.margin_px,
         tile_px=_TILE_PX,
     )
-    return Restored(picture, ink)
+
+
+def _halved(frame: Frame) -> Frame:
+    data = np.pad(frame.data, [(0, size % 2) for size in frame.data.shape], "edge")
+    lines = data[::2] + data[1::2]
+    return replace(frame, data=lines[:, ::2] + lines[:, 1::2])
+
+
+def _take_where_surer(planes: np.ndarray, halved: np.ndarray) -> None:
+    """Large, faint text comes out far better at half size, where the network sees whole letters."""
+    lines, columns = planes.shape[1:]
+
+    def enlarged(image: np.ndarray, method: int) -> np.ndarray:
+        return cv2.resize(image, None, fx=2, fy=2, interpolation=method)[:lines, :columns]
+
+    coverage = 1 - planes[1]
+    powers = (
+        cv2.resize(p, halved.shape[:0:-1], interpolation=cv2.INTER_AREA)
+        for p in (coverage, coverage**2)
+    )
+    lead = _sureness(1 - halved[1], (1 - halved[1]) ** 2) - _sureness(*powers)
+    share = enlarged(np.clip(lead / _FULL_LEAD, 0, 1), cv2.INTER_LINEAR)
+    for plane, other in zip(planes, halved, strict=True):
+        plane += share * (enlarged(other, cv2.INTER_CUBIC).clip(0, 1) - plane)
+
+
+def _sureness(coverage: np.ndarray, squares: np.ndarray) -> np.ndarray:
+    """How dark the ink around each place is, on average: a network in doubt draws grey."""
+    return cv2.blur(squares, _SURENESS_WINDOW) / (cv2.blur(coverage, _SURENESS_WINDOW) + 0.02)

@@ -10,6 +10,7 @@ from rasterleak.denoise.inputs import INPUTS
 
 CELL_PX = (8, 16)  # lines and columns that one position of the coarsest level covers
 _FIRST_STRIDE = (2, 4)  # a receiver resolves every line, but only one column in two or three
+_FOLLOWED = 0.9  # of the output's offset; the rest holds the ink to its place on average
 _CONTEXT_CELLS = (13, 25)
 MARGIN_PX = (192, 640)  # beyond which a pixel has next to no say in another
 
@@ -94,7 +95,27 @@ def restorer_loss(
     logits: Tensor, target: Tensor, fraction_done: float, *, picture_weight: float = 0.1
 ) -> Tensor:
     """Cross-entropy finds the ink; an absolute error, phased in late, sharpens it."""
-    errors = (logits.sigmoid() - target).abs().mean((0, 2, 3))
+    output = logits.sigmoid()
+    target = _slid_to_meet(target, output.detach())
+    errors = (output - target).abs().mean((0, 2, 3))
     ink = functional.binary_cross_entropy_with_logits(logits[:, 1], target[:, 1])
     picture = functional.binary_cross_entropy_with_logits(logits[:, 0], target[:, 0])
     return ink + picture_weight * (picture / 2 + errors[0]) + fraction_done**2 * errors[1]
+
+
+def _slid_to_meet(target: Tensor, output: Tensor) -> Tensor:
+    """Each target, moved sideways by up to a pixel to where the output has its ink.
+
+    Echoes leave a frame's true position in doubt by about half a pixel. A network that paid for
+    that would hedge, and blur every stroke.
+    """
+    left, middle, right = (
+        (target[:, 1].roll(step, -1) - output[:, 1]).square().mean((1, 2)) for step in (-1, 0, 1)
+    )
+    bend = (left - 2 * middle + right).clamp(min=1e-3)
+    shift = (_FOLLOWED * (left - right) / (2 * bend)).clamp(-1, 1)[:, None, None, None]
+    steps = torch.arange(-3, 4, device=target.device)
+    weights = (steps - shift[..., None]).sinc() * ((steps - shift[..., None]) / 4).sinc()  # Lanczos
+    windows = functional.pad(target, (3, 3, 0, 0), "replicate").unfold(-1, target.shape[-1], 1)
+    slid = sum(windows[..., 3 - step, :] * weights[..., step + 3] for step in range(-3, 4))
+    return (slid / weights.sum(-1)).clamp(0, 1)
