@@ -41,12 +41,12 @@ def _uprightness(changes: np.ndarray) -> float:
     near = np.arange(2, min(12, len(power) // 2))
     around = power[[*near, *-near]].mean(0) + 1e-4 * power[0].max() + 1e-12
     ratios = sliding_window_view(power[0] / around, min(_FREQUENCIES, len(around)))
-    return float(spectra.median(ratios[::8], 1).max())
+    return float(np.median(ratios[::8], 1).max())
 
 
 def _patchiness(changes: np.ndarray) -> float:
     """How far a few patches stand out from their row, in detail that spans several strips."""
     power = np.square(changes[:, : changes.shape[1] // _PATCH_WIDTH * _PATCH_WIDTH])
     power = power.reshape(len(power), -1, _PATCH_WIDTH).mean(2)
-    ratios = power / (spectra.median(power, 1, keepdims=True) + 1e-3 * power.mean() + 1e-12)
+    ratios = power / (np.median(power, 1, keepdims=True) + 1e-3 * power.mean() + 1e-12)
     return float(ndimage.median_filter(ratios, (3, 5), mode="constant").max())
