@@ -80,7 +80,7 @@ def _write_picture(frame: Frame, path: PathLike, crop: bool) -> None:
     if crop:
         from rasterleak.raster.blanking import crop_to_picture  # slow to import
 
-        frame = crop_to_picture(frame, frame.timing and frame.timing.mode)
+        frame = crop_to_picture(frame, frame.timing.mode if frame.timing else None)
     picture = to_bytes(render(frame))
     write_image(path, cv2.medianBlur(picture, 3) if frame.kind == "magnitude" else picture)
 

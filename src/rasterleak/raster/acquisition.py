@@ -131,9 +131,7 @@ def _measure(
     if heights[best] <= _SEEN * noise:
         return None
     delay = (spectra.peak_position(heights, best) - reach * steps) / steps
-    bend = -np.diff(heights.take(range(best - 1, best + 2), mode="clip"), 2)[0] * steps**2
-    bend = max(bend - 7 * noise, 0.02 * noise)  # noise alone bends it by about 2.3 times its RMS
-    deviation = noise / np.sqrt(2 * bend * heights[best])
+    deviation = _deviation(heights / noise, best) / steps
     # The timing that was given, if this agrees with it, is probably the better measure.
     given = period * (1.5e-7 + 1e-7 * recording.duration_s)
     share = (
@@ -162,6 +160,15 @@ def _measure(
         places,
         (strengths / turned).real * (1 if recording.is_complex else 2),
     )
+
+
+def _deviation(scores: np.ndarray, peak: int) -> float:
+    """How unsure a peak's index is: by its sharpness, or the width of the hump it is a bump on."""
+    around = np.arange(max(peak - 32, 0), min(peak + 33, len(scores)))
+    width = float(np.abs(around[scores[around] > scores[peak] - 2.5] - peak).max())
+    bend = 2 * scores[peak] - scores.take([peak - 1, peak + 1], mode="clip").sum()
+    sharp = float(2 * max(bend - 0.4, 1e-3) * scores[peak]) ** -0.5  # noise bends it by about 0.14
+    return max(sharp, width / 2 if width > 2 else 0)
 
 
 def _choose(heights: np.ndarray, noise: float, reach: float) -> int:

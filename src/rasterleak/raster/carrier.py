@@ -17,16 +17,14 @@ def find_carrier(series: np.ndarray, total_lines: int) -> int:
     sends a white page as a stripe. But a flat part of the picture is flat only at the carrier's
     frequency, and the blanking holds nothing else.
     """
-    powers = spectra.power(series)
-    tops = np.argpartition(powers, -8)[-8:]
-    tops = tops[np.argsort(-powers[tops])]
-    # The lines are capped, so that a tone does not choose the comb. Of those that suit it about
-    # as well as the best, as on a screen with a few lines of text, the strongest is taken.
-    capped = np.minimum(powers / (powers[tops[-1]] + 1e-37), 1)
-    rows = np.square(capped[: len(series) // total_lines * total_lines]).reshape(-1, total_lines)
-    combs = rows.sum(axis=0)
-    suits = [top for top in tops % total_lines if combs[top] > 0.6 * combs.max()]
-    first = int(suits[0] if suits else np.argmax(combs))
+    rows = spectra.power(series[: len(series) // total_lines * total_lines]).reshape(
+        -1, total_lines
+    )
+    # Only lines with a neighbour one line rate away count, so tones and hum choose no comb.
+    combs = np.minimum(rows[1:], rows[:-1]).sum(axis=0)
+    combs -= combs.min()
+    # On a screen with a few lines of text, many combs suit about as well.
+    first = int(np.argmax((combs >= 0.5 * combs.max()) * rows.max(axis=0)))
     teeth = series[first::total_lines].astype(np.complex128)
     strongest = int(np.argmax(np.abs(teeth)))
     family = _in_blanking(teeth, strongest)
@@ -58,3 +56,16 @@ def _in_blanking(teeth: np.ndarray, strongest: int) -> int:
         return strongest
     low = max(best - 8, 0)
     return low + int(np.argmax(np.abs(teeth[low : best + 9])))
+
+
+def find_sampled_carrier(series: np.ndarray, total_lines: int, pixels: int) -> int:
+    """In a real trace: 0 Hz for baseband video, or a harmonic that was sampled directly."""
+    middle = len(series) // 2
+    edge = middle + pixels // 2  # half the pixel clock
+    if len(series) - edge < 16 * total_lines:
+        return middle
+    powers = spectra.power(series[middle + 1 :])
+    excess = powers - spectra.median(powers[::16]) / np.log(2)
+    if excess[: pixels // 2].sum() > 0.2 * (excess[pixels // 2 :].sum() - excess.max()):
+        return middle
+    return edge + find_carrier(series[edge:], total_lines)

@@ -22,7 +22,7 @@ from rasterleak.timing import Detection, Evidence, Timing
 _WINDOW_S = 0.6  # searched at a time; a clock seldom holds its phase for longer
 _WINDOW_SAMPLES = 1 << 28
 _MOST_WINDOWS = 8
-_FLOOR_AT_A_MILLION_DB = -19.0  # measured by benchmarks/detection.py
+_FLOOR_AT_A_MILLION_DB = -18.0  # samples; checked by benchmarks/detection.py
 _PLOT_POINTS = 2048
 
 
@@ -178,19 +178,21 @@ def _from_lines(
 def _floor_snr_db(window: Recording, spectrum: Spectrum) -> float:
     """The weakest leak that is sure to be found, were it where the band is noisiest.
 
-    The evidence for a comb grows as the leak's power times the root of the count of samples.
+    The evidence for a comb grows as the leak's power times the root of the count of samples, and
+    falls in a band that holds few teeth.
     """
-    independent = window.samples / (1 if window.is_complex else 2)
+    band_hz = views.band_hz(window)
+    evidence = window.duration_s * band_hz / 1e6 * min(band_hz / 10e6, 1)
     floor = spectra.local_median(spectrum.power, 16)
     colour = max(float(floor.max() / spectrum.power.mean()), 1)
-    return _FLOOR_AT_A_MILLION_DB - 5 * math.log10(independent / 1e6) + 10 * math.log10(colour)
+    return _FLOOR_AT_A_MILLION_DB - 5 * math.log10(evidence) + 10 * math.log10(colour)
 
 
 def _evidence(window: Recording, found: Findings, gain: float) -> Evidence:
     spectrum = found.spectrum
     bins, powers = _thin(spectrum.power)
-    band_hz = spectrum.step_hz * len(spectrum.power)
-    spectrum_db = 10 * np.log10(powers.astype(np.float64) / band_hz + 1e-45) - 20 * np.log10(gain)
+    density = powers.astype(np.float64) / views.band_hz(window) / gain**2
+    spectrum_db = 10 * np.log10(density + 1e-300)
     correlation = found.correlation or correlate(views.part(window, 0, 1 << 22))
     heights = np.abs(correlation.values[: len(correlation.noise)]) / correlation.noise
     heights[: int(1e-6 * correlation.lags_a_second) + 2] = 0  # noise is like itself at no lag

@@ -25,7 +25,7 @@ class Levels:
 def measure(
     series: np.ndarray,
     noise: np.ndarray,
-    carrier: int,
+    carrier: list[int],
     total_power: float,
     *,
     frames: int,
@@ -37,7 +37,7 @@ def measure(
     Where the recording's band was `narrowing` times as wide, its noise is taken to be white.
     """
     powers, noise_powers = spectra.power(series), spectra.power(noise)
-    carrier_power = float(powers[carrier])
+    carrier_power = float(powers[carrier].sum(dtype=np.float64))
     powers[carrier] = noise_powers[carrier] = 0
     noise_sum = float(noise_powers.sum(dtype=np.float64))
     signal = float(powers.sum(dtype=np.float64)) - noise_sum

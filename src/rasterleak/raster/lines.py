@@ -24,6 +24,7 @@ _BAND_BINS = 1 << 17  # a wider spectrum is searched band by band
 _TOOTH_CAP = 4.0  # the most deviations that one tooth counts for, so that tones make no comb
 _LEAST_SCORE = 8.0  # in deviations; noise reaches about 5.5 over all the combs that are tried
 _OVERSAMPLING = 4
+_GOLDEN = (5**0.5 - 1) / 2  # its multiples fill a cycle evenly, in step with nothing
 _BETWEEN = np.linspace(0.14, 0.86, 10) - 0.013  # places between two teeth, at no simple fraction
 
 
@@ -112,7 +113,8 @@ class _Band:
 
     def combs(self) -> Iterator[Comb]:
         """Each comb that is a relative of a better one, or that holds teeth of its own."""
-        others, kept = self.root.copy(), []
+        others = self.root.copy()
+        kept: list[float] = []
         for spacing, offset in sorted(self._candidates(), key=lambda comb: -self._merit(*comb)):
             is_relative = any(are_related(spacing, other) for other in kept)
             score = self._score(spacing, offset, self.root if is_relative else others)
@@ -136,7 +138,8 @@ class _Band:
             if is_new and self._score(*guess, self.root) >= _LEAST_SCORE:
                 guesses.append(guess)
                 best = self._best_relative(*guess)
-                if best[0] >= self.closest:  # else it is part of something slower than any display
+                # Below the closest spacing it is part of something slower than any display.
+                if best[0] >= self.closest:
                     found |= {guess, best, self._multiple(*best, 2)}
         return found
 
@@ -209,8 +212,24 @@ class _Band:
         noise = np.where(is_hump, on_hump, self.noise)
         heights = self._at(root - 1, teeth) - is_hump * (level - 1) * 1.2
         sums = np.r_[0, np.cumsum(np.clip(heights / noise, -_TOOTH_CAP, _TOOTH_CAP))]
-        runs = {min(len(teeth), round(6 * 2 ** (n / 2))) for n in range(26)} - {0}
-        return max((float((sums[n:] - sums[:-n]).max() / n**0.5) for n in runs), default=0.0)
+        lengths = {min(len(teeth), round(6 * 2 ** (n / 2))) for n in range(26)} - {0}
+        scores = {n: (sums[n:] - sums[:-n]) / n**0.5 for n in lengths}
+        length = max(scores, key=lambda n: scores[n].max(), default=0)
+        if length == 0 or (score := float(scores[length].max())) < _LEAST_SCORE:
+            return 0.0
+        run = teeth[np.argmax(scores[length]) :][:length]
+        return 0.0 if self._is_ripple(run, spacing) else score
+
+    def _is_ripple(self, teeth: np.ndarray, spacing: float) -> bool:
+        """An echo, or a burst's two ends, makes crests in a spectrum as wide as its troughs."""
+        phases = np.arange(48) * _GOLDEN % 1
+        places = teeth[:, None] + np.r_[spacing * phases, -2.5, 2.5]
+        levels = np.log(self.root.take(np.rint(places).astype(int), mode="clip") + 1e-9)
+        mean = np.sort(levels, axis=0)[:-1].mean(axis=0)  # without the carrier
+        shape, flanks = mean[:-2], mean[-2:]
+        half = (shape[0] + np.sort(shape)[len(shape) // 8]) / 2
+        has_rival = (shape[np.abs(phases - 0.5) < 0.35] > half).any()
+        return bool((shape > half).mean() > 0.36 or (has_rival and flanks.mean() > half))
 
     def _merit(self, spacing: float, offset: float) -> float:
         heights = self._at(self.excess, self._teeth(spacing, offset))

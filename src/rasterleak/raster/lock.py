@@ -87,7 +87,7 @@ def find_locks(correlation: Correlation, line_rate_hz: float, is_known: IsKnown)
             lock = (
                 lock if lock is not None and lock.is_known and lock.score > other.score else other
             )
-    if lock is None or _repeats_between_lines(correlation, lock):
+    if lock is None or _repeats_between_lines(correlation, lock) or _is_echo(correlation, lock):
         return []
     lock = _recount(correlation, lock, is_known)
     return [lock, *_twins(correlation, lock)]
@@ -132,6 +132,14 @@ def refine_line_rate(correlation: Correlation, line_rate_hz: float) -> float:
 
 def _spans(correlation: Correlation, line: float) -> bool:
     return line >= 3 and len(correlation.noise) >= (TOTAL_LINES_RANGE[0] + _CUSP_LINES) * line
+
+
+def _is_echo(correlation: Correlation, lock: Lock) -> bool:
+    """Whether a timing that no table has is only the flank of a far higher peak beside it."""
+    period = correlation.lags_a_second / lock.refresh_hz
+    reach = 3 * period / lock.total_lines
+    highest = np.abs(correlation.values[int(period - reach) : int(period + reach)]).max()
+    return not lock.is_known and bool(highest > 2 * correlation.at(np.array(period)))
 
 
 def _repeats_between_lines(correlation: Correlation, lock: Lock) -> bool:
@@ -301,6 +309,6 @@ def _twins(correlation: Correlation, lock: Lock) -> list[Lock]:
     if not sure.any():
         return []
     best = int(np.argmax(sure * uneven.sum(axis=0)))
-    twin = _polish(correlation, period + offsets[best], frames[:, 0])
+    twin = _polish(correlation, period + float(offsets[best]), frames[:, 0])
     score = float((uneven / noise)[:, best].sum() / len(frames) ** 0.5)
     return [replace(lock, refresh_hz=correlation.lags_a_second / twin, score=score)]

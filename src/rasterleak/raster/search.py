@@ -79,9 +79,12 @@ def _search_view(
     correlations: dict[tuple[int, int, int], Correlation] = {}
 
     def correlation(comb: Comb, width_hz: float, duration_s: float) -> Correlation:
-        band_hz = view.sample_rate_hz / (1 if view.is_complex else 2)
         width_hz = max(width_hz, 24 * comb.rate_hz)
-        factor = max(1, int(view.sample_rate_hz / width_hz)) if band_hz > 1.5 * width_hz else 1
+        factor = (
+            max(1, int(view.sample_rate_hz / width_hz))
+            if views.band_hz(view) > 1.5 * width_hz
+            else 1
+        )
         rate_hz = view.sample_rate_hz / factor
         piece = _middle(view, min(duration_s, _MOST_CORRELATED / rate_hz))
         # The band keeps within the recording's, and to steps that like combs can share.

@@ -8,9 +8,10 @@ import numpy as np
 
 from rasterleak.modes import REFRESH_RANGE_HZ
 from rasterleak.raster.spectra import median
+from rasterleak.raster.views import band_hz
 from rasterleak.recording import Recording
 
-_LOWEST_RATE_HZ = 1e6  # below it the band holds too few harmonics of a line rate
+_NARROWEST_HZ = 2e6  # a narrower band holds too few harmonics of a fast display's line rate
 _MOST_CLIPPED = 0.05
 _SPOTS, _SPOT_SAMPLES = 64, 4096
 
@@ -68,10 +69,10 @@ def examine(recording: Recording) -> Soundness:
         )
     elif recording.duration_s < 1.1 / REFRESH_RANGE_HZ[0]:
         return Soundness(too_short, gain=gain)
-    elif recording.sample_rate_hz < _LOWEST_RATE_HZ * (1 if recording.is_complex else 2):
+    elif band_hz(recording) < _NARROWEST_HZ:
         problem = (
             f"{recording.sample_rate_hz:g} samples a second are too few to show a display's "
-            "lines. Record at 2.4 MS/s or more, and at 20 MS/s or more to read text."
+            "lines. Record a band of 2 MHz or more, and of 20 MHz or more to read text."
         )
         return Soundness(problem, gain=gain)
     else:

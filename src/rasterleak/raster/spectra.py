@@ -80,7 +80,7 @@ def taper(size: int, share: float) -> np.ndarray:
 
 
 def median(values: np.ndarray) -> np.ndarray:
-    """Along the last axis. NumPy's own is several times slower, and imports much when first used."""
+    """Along the last axis. NumPy's own is several times slower, and slow to import."""
     ordered = np.sort(values)
     size = ordered.shape[-1]
     return (ordered[..., size // 2] + ordered[..., (size - 1) // 2]) / 2

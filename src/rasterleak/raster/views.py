@@ -61,6 +61,10 @@ def tunings(recording: Recording) -> list[tuple[int, Recording]]:
     return sorted(runs, key=lambda run: -run[1].samples)
 
 
+def band_hz(recording: Recording) -> float:
+    return recording.sample_rate_hz / (1 if recording.is_complex else 2)
+
+
 def read_padded(recording: Recording, start: int, count: int) -> np.ndarray:
     """Exactly `count` samples, with zeros for those outside the recording."""
     if 0 <= start <= recording.samples - count:
