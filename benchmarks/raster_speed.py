@@ -10,6 +10,7 @@ from __future__ import annotations
 
 import argparse
 import os
+import shutil
 import subprocess
 import sys
 import time
@@ -33,14 +34,24 @@ def baseline(data: Path) -> None:
             total += np.interp(grid, indices - start % 1, np.abs(samples))
 
 
-def recording(folder: Path, seconds: int) -> Path:
-    path = folder / f"{seconds}s.sigmf-meta"
+def recording(folder: Path) -> Path:
+    path = folder / "4s.sigmf-meta"
     if not path.exists():
-        settings = (
-            "--mode 1600x900@60 --sample-rate 50M --snr -10 --tuning-offset -1.2M --drift 0.02"
-        )
-        command = [COMMAND, "simulate", "-o", path, "--duration", str(seconds), *settings.split()]
+        settings = "--mode 1600x900@60 --sample-rate 50M --duration 4 --snr -10 --drift 0.1"
+        command = [COMMAND, "simulate", "-o", path, "--tuning-offset", "-1.2M", *settings.split()]
         subprocess.run(command, check=True)
+    return path
+
+
+def ten_times(short: Path) -> Path:
+    """Ten copies end to end, so that the tracker also meets nine jumps."""
+    path = short.with_name("40s.sigmf-meta")
+    if not path.exists():
+        with path.with_suffix(".sigmf-data").open("wb") as joined:
+            for _ in range(10):
+                with short.with_suffix(".sigmf-data").open("rb") as copy:
+                    shutil.copyfileobj(copy, joined, 1 << 24)
+        shutil.copy(short, path)
     return path
 
 
@@ -84,7 +95,7 @@ if __name__ == "__main__":
     parser.add_argument("--long", action="store_true")
     parser.add_argument("--baseline", action="store_true", help=argparse.SUPPRESS)
     options = parser.parse_args()
-    short = recording(options.folder, 4)
+    short = recording(options.folder)
     if options.baseline:
         sys.exit(baseline(short.with_suffix(".sigmf-data")))
     base_s, _ = measure([sys.executable, __file__, options.folder, "--baseline"], 3)
@@ -93,5 +104,5 @@ if __name__ == "__main__":
     print(f"raster {own_s:.2f} s, {base_s / own_s:.2f} times as fast, in {own_mb:.0f} MB.")
     print("Averaging {:.0f} MS/s; rasterize {:.0f} MS/s; {} frames.".format(*averaging_rate(short)))
     if options.long:
-        command = [COMMAND, "raster", recording(options.folder, 40), "-o", options.folder / "out"]
+        command = [COMMAND, "raster", ten_times(short), "-o", options.folder / "out"]
         print("40 s: {:.1f} s, in {:.0f} MB.".format(*measure(command, 1)))

@@ -154,7 +154,9 @@ def _name(found: Findings, stated: VideoMode | None) -> tuple[list[Timing], list
     if stated is not None and timings:
         timings.sort(key=lambda timing: not _fits(timing, stated))
         if not _fits(timings[0], stated):
-            notes.append(f"No display in {stated.name} was found; this timing is another mode's.")
+            notes.insert(
+                0, f"No display in {stated.name} was found; this timing is another mode's."
+            )
     return timings, notes
 
 

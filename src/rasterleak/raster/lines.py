@@ -6,7 +6,6 @@ That holds for a moving picture and for less than a frame, so this is the test f
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import chain, pairwise
 
@@ -76,10 +75,22 @@ def mean_spectrum(recording: Recording) -> Spectrum:
     return Spectrum(mean, first_hz, recording.sample_rate_hz / size, segments)
 
 
-def find_combs(spectrum: Spectrum) -> list[Comb]:
-    """The combs in a spectrum, best first. Multiples of one line rate may be among them."""
-    firsts = range(0, len(spectrum.power), _BAND_BINS)
-    found = [comb for first in firsts for comb in _Band(spectrum, first).combs()]
+def find_combs(spectrum: Spectrum, *, rounds: int = 1) -> list[Comb]:
+    """The combs in a spectrum, best first. Multiples of one line rate may be among them.
+
+    Each further round takes out the best comb's teeth, and looks for one that they hid.
+    """
+    found: list[Comb] = []
+    for first in range(0, len(spectrum.power), _BAND_BINS):
+        power = spectrum.power[first : first + _BAND_BINS]
+        ratio = power / spectra.local_median(power, 128)
+        for _ in range(rounds):
+            band = _Band(spectrum, first, ratio)
+            shapes = band.combs()
+            if not shapes:
+                break
+            found += [band.describe(*shape) for shape in shapes]
+            ratio = band.without(ratio, *shapes[0][:2])
     combs: list[Comb] = []
     for comb in sorted(found, key=lambda comb: -comb.merit):
         if all(abs(comb.rate_hz / other.rate_hz - 1) > 4e-4 for other in combs):
@@ -96,11 +107,9 @@ def are_related(rate_hz: float, other_hz: float) -> bool:
 class _Band:
     """Part of a spectrum, over its own floor. A comb in it is a spacing and an offset, in bins."""
 
-    def __init__(self, spectrum: Spectrum, first: int) -> None:
-        power = spectrum.power[first : first + _BAND_BINS]
+    def __init__(self, spectrum: Spectrum, first: int, ratio: np.ndarray) -> None:
         self.first_hz = spectrum.first_hz + first * spectrum.step_hz
         self.step_hz = spectrum.step_hz
-        ratio = power / spectra.local_median(power, 128)
         # The cube root of a mean of powers is close to Gaussian (Wilson and Hilferty, 1931).
         self.root = np.cbrt(ratio)
         self.noise = max(float(spectra.spread(self.root[::4])), spectrum.segments**-0.5 / 3)
@@ -109,21 +118,30 @@ class _Band:
         cap = max((1 + _TOOTH_CAP * self.noise) ** 3, tops[-16] if len(tops) >= 16 else 0)
         self.excess = np.minimum(ratio, cap) - np.float32(1 + 3 * self.noise**2)
         self.closest = max(LINE_RATE_RANGE_HZ[0] / self.step_hz, 7)
-        self.widest = min(LINE_RATE_RANGE_HZ[1] / self.step_hz, len(power) / 6)
+        self.widest = min(LINE_RATE_RANGE_HZ[1] / self.step_hz, len(ratio) / 6)
 
-    def combs(self) -> Iterator[Comb]:
-        """Each comb that is a relative of a better one, or that holds teeth of its own."""
-        others = self.root.copy()
-        kept: list[float] = []
+    def combs(self) -> list[tuple[float, float, float]]:
+        """Each comb, with its score, that is related to a better one or has its own teeth."""
+        others = self.root
+        kept: list[tuple[float, float, float]] = []
         for spacing, offset in sorted(self._candidates(), key=lambda comb: -self._merit(*comb)):
-            is_relative = any(are_related(spacing, other) for other in kept)
+            is_relative = any(are_related(spacing, other[0]) for other in kept)
             score = self._score(spacing, offset, self.root if is_relative else others)
             if score >= _LEAST_SCORE:
-                kept.append(spacing)
-                teeth = np.rint(self._teeth(spacing, offset)).astype(int)
-                others.put(teeth[:, None] + np.arange(-2, 3), 1, mode="clip")
-                merit, middle_hz = self._merit(spacing, offset), self._middle_hz(spacing, offset)
-                yield Comb(float(spacing * self.step_hz), score, merit, middle_hz)
+                kept.append((spacing, offset, score))
+                others = self.without(others, spacing, offset)
+        return kept
+
+    def describe(self, spacing: float, offset: float, score: float) -> Comb:
+        merit, middle_hz = self._merit(spacing, offset), self._middle_hz(spacing, offset)
+        return Comb(float(spacing * self.step_hz), score, merit, middle_hz)
+
+    def without(self, values: np.ndarray, spacing: float, offset: float) -> np.ndarray:
+        """A copy of the band with a comb's teeth cut down to the floor."""
+        result = values.copy()
+        teeth = np.rint(self._teeth(spacing, offset)).astype(int)
+        result.put(teeth[:, None] + np.arange(-2, 3), 1, mode="clip")
+        return result
 
     def _candidates(self) -> set[tuple[float, float]]:
         found: set[tuple[float, float]] = set()

@@ -28,6 +28,9 @@ class Correlation:
     lags_a_second: float
     duration_s: float
 
+    def noise_at(self, lags: np.ndarray) -> np.ndarray:
+        return self.noise.take(lags.astype(np.int64), mode="clip")
+
     def at(self, lags: np.ndarray) -> np.ndarray:
         return np.abs(spectra.interpolate(self.values, lags))
 
@@ -95,13 +98,18 @@ def find_locks(correlation: Correlation, line_rate_hz: float, is_known: IsKnown)
 
 def _recount(correlation: Correlation, lock: Lock, is_known: IsKnown) -> Lock:
     """Where the comb was a multiple or a fraction of the line rate, take a known count instead."""
+    period = correlation.lags_a_second / lock.refresh_hz
+    if is_known(2 * lock.refresh_hz, lock.total_lines):  # two lines and two frames taken for one
+        whole = np.array([period, period / lock.total_lines])
+        halves = correlation.at(whole / 2) / (correlation.at(whole) + 1e-20)
+        if halves[0] > 0.75 and halves[1] > 0.4:
+            return replace(lock, refresh_hz=2 * lock.refresh_hz, is_known=True)
     counts = [
         round(lock.total_lines * n)
         for n in (1, 2, 3, 1 / 2, 1 / 3)
         if lock.total_lines * n % 1 == 0
     ]
     known = [count for count in counts if is_known(lock.refresh_hz, count)]
-    period = correlation.lags_a_second / lock.refresh_hz
     if not known:
         return lock
     count = min(known)
@@ -161,7 +169,7 @@ def _refine_line(correlation: Correlation, line: float, weigh: np.ufunc) -> floa
             multiples = _strongest(correlation, line, multiples, 1024)
         trials = line + np.arange(-reach, reach + 1) / (2 * lines)
         lags = np.rint(trials[:, None] * multiples).astype(np.int64)
-        noise = correlation.noise[(line * multiples).astype(np.int64)]
+        noise = correlation.noise_at(line * multiples)
         sums = weigh(spectra.power(correlation.values.take(lags, mode="clip") / noise)).sum(axis=1)
         # Where these lags hold nothing but noise, the estimate stays as it is.
         if sums.max() - sums[reach] > 4 * weigh(1.0) * len(multiples) ** 0.5:
@@ -184,9 +192,7 @@ def _polish(
     """The period within two samples, at its furthest multiple, that suits these multiples best."""
     steps = np.arange(-16, 17) / (8 * multiples.max())
     heights = correlation.at((period + steps[:, None]) * multiples)
-    sums = weigh(np.square(heights / correlation.noise[(period * multiples).astype(np.int64)])).sum(
-        axis=1
-    )
+    sums = weigh(np.square(heights / correlation.noise_at(period * multiples))).sum(axis=1)
     return period + float(np.interp(spectra.peak_position(sums), np.arange(33), steps))
 
 
@@ -198,7 +204,7 @@ class _Cusps:
         heights = correlation.at(lags)
         heights[0] = heights[1]
         self.heights = heights - spectra.moving_mean(heights, _CUSP_LINES)
-        self.variance = np.square(correlation.noise[lags.astype(np.int64)]) / 2
+        self.variance = np.square(correlation.noise_at(lags)) / 2
         self.overlap = 1 - lags / correlation.lags_a_second / correlation.duration_s
 
     def fit(self, counts: np.ndarray, *, without_every: int = 0) -> tuple[np.ndarray, np.ndarray]:
@@ -272,12 +278,25 @@ def _count_lines(correlation: Correlation, line: float, is_known: IsKnown) -> Lo
     least = np.minimum(
         0.3 * cusps.heights[count], cusps.heights[count] - 4 * cusps.variance[lags] ** 0.5
     )
-    frames, period = lags[cusps.heights[lags] >= least] // count, count * line
+    frames = lags[cusps.heights[lags] >= least] // count
+    period = _recentre(correlation, count * line, line / 2, frames[:3])
     if cusps.heights[count] > 15 * cusps.variance[count] ** 0.5:
         period = _polish(correlation, period, frames[:1])
     period = _polish(correlation, _polish(correlation, period, frames[:4]), frames)
     is_firm = len(close) == 0 and score > 2 * _LEAST_SCORE
     return Lock(correlation.lags_a_second / period, count, score, is_usual(count), is_firm)
+
+
+def _recentre(correlation: Correlation, period: float, reach: float, frames: np.ndarray) -> float:
+    """Move to a clearly higher peak nearby. A few lines of text fix the line's period only roughly."""
+    trials = period + np.arange(-int(2 * reach), int(2 * reach) + 1) / 2
+    heights = correlation.at(trials[:, None] * frames).sum(axis=1)
+    margin = 4 * correlation.noise_at(period * frames).sum() / len(frames) ** 0.5
+    return (
+        float(trials[heights.argmax()])
+        if heights.max() > heights[len(trials) // 2] + margin
+        else period
+    )
 
 
 def _fundamental(cusps: _Cusps, count: int, fewest: int, is_known: Callable[[int], bool]) -> int:
@@ -303,9 +322,10 @@ def _twins(correlation: Correlation, lock: Lock) -> list[Lock]:
     offsets = np.arange(-int(4 * reach), int(4 * reach) + 1) / 4
     heights = correlation.at(frames * (period + offsets))
     uneven = heights - heights[:, ::-1]
-    noise = correlation.noise[(frames * period).astype(np.int64)]
-    least = np.maximum(6 * noise, 0.05 * heights[:, len(offsets) // 2, None])
-    sure = (uneven > np.maximum(least, 0.5 * heights)).all(axis=0) & (np.abs(offsets) > 2)
+    noise = correlation.noise_at(frames * period)
+    least = np.maximum(3.5 * noise, 0.05 * heights[:, len(offsets) // 2, None])
+    sure = (uneven > np.maximum(least, 0.25 * heights)).all(axis=0) & (np.abs(offsets) > 2)
+    sure &= (uneven / noise).sum(axis=0) > 9 * len(frames) ** 0.5
     if not sure.any():
         return []
     best = int(np.argmax(sure * uneven.sum(axis=0)))

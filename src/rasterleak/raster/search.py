@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from rasterleak.raster import views
 from rasterleak.raster.lines import Comb, Spectrum, are_related, find_combs, mean_spectrum
@@ -14,8 +15,16 @@ _QUICK_S = 0.135  # three of the slowest frames
 _QUICK_LINES_S = 0.04
 _NARROW_HZ, _WIDE_HZ = 4e6, 42e6
 _MOST_CORRELATED = 1 << 23  # samples; bounds the memory
-_MOST_COMBS = 6
+_MOST_FAMILIES = 4
 _LOWEST_LONE_RATE_HZ = 10e3  # slower combs with no frame are far more often power supplies
+
+
+class _Stage(NamedTuple):
+    """A piece of a recording to correlate."""
+
+    width_hz: float
+    duration_s: float
+    place: float = 0.5  # from 0, at the start, to 1
 
 
 @dataclass
@@ -35,12 +44,18 @@ def search(recording: Recording, is_known: IsKnown, *, thorough: bool) -> Findin
     frequency-modulated video has lines in its frequency alone, so those are searched next.
     """
     if not thorough:
-        spectrum = mean_spectrum(_middle(recording, _QUICK_LINES_S))
-        quick = _search_view(recording, spectrum, is_known, [(_NARROW_HZ, _QUICK_S)], False)
+        spectrum = mean_spectrum(_piece(recording, _QUICK_LINES_S, 0.5))
+        quick = _search_view(recording, spectrum, is_known, [_Stage(_NARROW_HZ, _QUICK_S)], False)
         if any(lock.is_firm and lock.is_known for lock in quick.locks):
             return quick
     whole_s = recording.duration_s
-    plan = [(_WIDE_HZ, _QUICK_S), (_NARROW_HZ, whole_s), (3 * _NARROW_HZ, whole_s)]
+    plan = [
+        _Stage(_WIDE_HZ, _QUICK_S),
+        _Stage(_NARROW_HZ, whole_s),
+        _Stage(3 * _NARROW_HZ, whole_s),
+    ]
+    if whole_s > 2.5 * _QUICK_S:  # the leak may be at one end only
+        plan += [_Stage(_NARROW_HZ, _QUICK_S, place) for place in (0, 1)]
     found = _search_view(recording, mean_spectrum(recording), is_known, plan, thorough)
     if any(lock.is_known for lock in found.locks):
         return found
@@ -71,57 +86,48 @@ def _search_view(
     view: Recording,
     spectrum: Spectrum,
     is_known: IsKnown,
-    plan: list[tuple[float, float]],
+    plan: list[_Stage],
     thorough: bool,
 ) -> Findings:
-    """Try each comb on each (bandwidth, duration) of the plan, until its lock is firm."""
+    """Try each comb on each stage of the plan, until its lock is firm."""
     found = Findings(spectrum)
-    correlations: dict[tuple[int, int, int], Correlation] = {}
+    correlations: dict[tuple[int, float, float, float], Correlation] = {}
 
-    def correlation(comb: Comb, width_hz: float, duration_s: float) -> Correlation:
-        width_hz = max(width_hz, 24 * comb.rate_hz)
-        factor = (
-            max(1, int(view.sample_rate_hz / width_hz))
-            if views.band_hz(view) > 1.5 * width_hz
-            else 1
-        )
-        rate_hz = view.sample_rate_hz / factor
-        piece = _middle(view, min(duration_s, _MOST_CORRELATED / rate_hz))
-        # The band keeps within the recording's, and to steps that like combs can share.
-        lowest_hz, step_hz = spectrum.first_hz + 0.45 * rate_hz, rate_hz / 4
-        steps = round(
-            (min(comb.middle_hz, view.sample_rate_hz / 2 - 0.45 * rate_hz) - lowest_hz) / step_hz
-        )
-        key = (factor, piece.samples, max(steps, 0) * (factor > 1))
+    def correlation(comb: Comb, stage: _Stage) -> Correlation:
+        factor, middle_hz = _band(view, comb, stage.width_hz)
+        duration_s = min(stage.duration_s, _MOST_CORRELATED * factor / view.sample_rate_hz)
+        key = (factor, middle_hz, duration_s, stage.place)
         if key not in correlations:
             if len(correlations) >= len(plan):
                 del correlations[next(iter(correlations))]
-            band = views.narrowed(piece, lowest_hz + key[2] * step_hz, factor)
-            correlations[key] = correlate(band)
+            piece = _piece(view, duration_s, stage.place)
+            correlations[key] = correlate(views.narrowed(piece, middle_hz, factor))
         return correlations[key]
 
     def locks_of(comb: Comb) -> list[Lock]:
         best: list[Lock] = []
         for stage in plan:
-            own = correlation(comb, *stage)
+            own = correlation(comb, stage)
             locks = find_locks(own, comb.rate_hz, is_known)
             if locks and not is_standard(locks):
                 others = [rate for rate in rates_hz if not are_related(rate, comb.rate_hz)]
                 locks = [] if any(is_beat(own, locks[0], rate) for rate in others) else locks
-            if locks and (not best or locks[0].is_firm or locks[0].score > best[0].score):
+            if locks and (not best or _rank(locks[0]) > _rank(best[0])):
                 best = locks
             if not found.locks and (best is locks or found.correlation is None):
                 found.correlation = own
-            if best and best[0].is_firm:
+            if best and best[0].is_firm and (best[0].is_known or stage is not plan[0]):
                 break
         return best
 
     def is_standard(locks: list[Lock]) -> bool:
         return bool(locks) and locks[0].is_known
 
-    combs = find_combs(spectrum)[:_MOST_COMBS]
+    combs = find_combs(spectrum, rounds=3 if thorough else 1)
     rates_hz = [comb.rate_hz for comb in combs]
-    while combs and (thorough or not found.locks):
+    for _ in range(_MOST_FAMILIES):
+        if not combs or (not thorough and is_standard(found.locks)):
+            break
         family = [comb for comb in combs if are_related(comb.rate_hz, combs[0].rate_hz)]
         combs = [comb for comb in combs if comb not in family]
         # Where lines alternate, half the line rate has the most merit.
@@ -144,12 +150,30 @@ def _search_view(
     return found
 
 
+def _band(view: Recording, comb: Comb, width_hz: float) -> tuple[int, float]:
+    """How many times to narrow a recording, and about what frequency, to suit a comb."""
+    width_hz = max(width_hz, 24 * comb.rate_hz)
+    if views.band_hz(view) <= 1.5 * width_hz:
+        return 1, 0.0
+    if not view.is_complex and comb.middle_hz < 0.7 * width_hz:
+        return int(views.band_hz(view) / width_hz), 0.0
+    factor = int(view.sample_rate_hz / width_hz)
+    # The band keeps within the recording's, and to steps that like combs can share.
+    step_hz = view.sample_rate_hz / factor / 4
+    most = 2 * factor - 2
+    return factor, float(min(max(round(comb.middle_hz / step_hz), -most), most) * step_hz)
+
+
+def _rank(lock: Lock) -> tuple[bool, bool, float]:
+    return lock.is_known, lock.is_firm, lock.score
+
+
 def _same(lock: Lock, other: Lock) -> bool:
     """Whether two locks are on one display, perhaps at a multiple of its frame."""
     ratio = max(lock.refresh_hz, other.refresh_hz) / min(lock.refresh_hz, other.refresh_hz)
     return abs(ratio / round(ratio) - 1) < 2e-6
 
 
-def _middle(recording: Recording, duration_s: float) -> Recording:
+def _piece(recording: Recording, duration_s: float, place: float) -> Recording:
     count = min(round(duration_s * recording.sample_rate_hz), recording.samples)
-    return views.part(recording, (recording.samples - count) // 2, count)
+    return views.part(recording, int((recording.samples - count) * place), count)

@@ -124,7 +124,9 @@ def narrowed(recording: Recording, middle_hz: float, factor: int) -> Recording:
     gains = np.fft.ifftshift(taper(kept, 0.08)) * np.float32(factor**-0.5)
     is_complex = recording.is_complex or middle_hz != 0
     if is_complex and not recording.is_complex:
-        gains *= np.clip(np.minimum(bins, size // 2 - bins) / 8, 0, 1) * math.sqrt(2)
+        gains *= np.sin(
+            np.clip(np.minimum(bins, size // 2 - bins) / (0.04 * kept), 0, 1) * np.pi / 2
+        ) ** 2 * math.sqrt(2)
     bins %= size
 
     def blocks(numbers: range) -> np.ndarray:
