@@ -27,8 +27,8 @@ LEAST_CHANGE = 0.01
 """Of the leak's power. Drifting gain and tracking errors change a picture by less."""
 
 _OFFSET_STEP = 251  # one sample in so many is enough to measure a DC offset
-_BLOCK = 1 << 16  # few enough reads for Python, and small enough for the cache
-_PIECES = 16  # of a block, each turned by its own phase
+_BLOCK = 1 << 17  # few enough reads for Python, and small enough for the cache
+_PIECES = 32  # of a block, each turned by its own phase
 _CELL = 3000  # samples; a block is tested in parts, so a changed word is not lost in a still page
 # Groups of successive frames are added with these signs to cancel the picture, even if its gain
 # drifts, and leave the noise.

@@ -11,7 +11,7 @@ from rasterleak.raster.averaging import LEAST_CHANGE, Average, Blocks
 from rasterleak.raster.threads import in_parallel
 
 _SUSPECT = 3.5  # deviations of a block's unrest
-_MOST_READS = 600  # of a block of a frame, beyond those of the three most restless blocks
+_MOST_READS = 300  # of a block of a frame, beyond those of the three most restless blocks
 _MOST_GROUPS = 64
 _LEAST_SCORE = 7.0
 

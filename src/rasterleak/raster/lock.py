@@ -288,7 +288,7 @@ def _count_lines(correlation: Correlation, line: float, is_known: IsKnown) -> Lo
 
 
 def _recentre(correlation: Correlation, period: float, reach: float, frames: np.ndarray) -> float:
-    """Move to a clearly higher peak nearby. A few lines of text fix the line's period only roughly."""
+    """Move to a clearly higher peak nearby, as sparse text gives only a rough line period."""
     trials = period + np.arange(-int(2 * reach), int(2 * reach) + 1) / 2
     heights = correlation.at(trials[:, None] * frames).sum(axis=1)
     margin = 4 * correlation.noise_at(period * frames).sum() / len(frames) ** 0.5

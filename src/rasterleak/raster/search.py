@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import NamedTuple
 
 from rasterleak.raster import views
@@ -125,20 +127,7 @@ def _search_view(
 
     combs = find_combs(spectrum, rounds=3 if thorough else 1)
     rates_hz = [comb.rate_hz for comb in combs]
-    for _ in range(_MOST_FAMILIES):
-        if not combs or (not thorough and is_standard(found.locks)):
-            break
-        family = [comb for comb in combs if are_related(comb.rate_hz, combs[0].rate_hz)]
-        combs = [comb for comb in combs if comb not in family]
-        # Where lines alternate, half the line rate has the most merit.
-        doubles = [one for one in family if abs(one.rate_hz / family[0].rate_hz - 2) < 0.01]
-        if (
-            doubles
-            and doubles[0].merit > 0.7 * family[0].merit
-            and is_listed_line_rate(doubles[0].rate_hz)
-            and not is_listed_line_rate(family[0].rate_hz)
-        ):
-            family.sort(key=lambda comb: comb is not doubles[0])
+    for family in islice(_families(combs), _MOST_FAMILIES):
         locks: list[Lock] = []
         for comb in family[:3]:  # a pattern on the screen can favour a multiple of the line rate
             if not is_standard(locks):
@@ -147,7 +136,26 @@ def _search_view(
         if not locks and family[0].rate_hz >= _LOWEST_LONE_RATE_HZ:
             found.combs.append(family[0])
         found.locks += [lock for lock in locks if not any(_same(lock, old) for old in found.locks)]
+        if not thorough and is_standard(found.locks):
+            break
     return found
+
+
+def _families(combs: list[Comb]) -> Iterator[list[Comb]]:
+    """The combs that one display would explain, with the likeliest line rate first."""
+    while combs:
+        family = [comb for comb in combs if are_related(comb.rate_hz, combs[0].rate_hz)]
+        combs = [comb for comb in combs if comb not in family]
+        # Where lines alternate, as NTSC's do, half the line rate has the most merit.
+        best = family[0]
+        for comb in family:
+            is_double = (
+                abs(comb.rate_hz / best.rate_hz - 2) < 0.01 and comb.merit > 0.7 * best.merit
+            )
+            if is_double and is_listed_line_rate(comb.rate_hz) > is_listed_line_rate(best.rate_hz):
+                best = comb
+                break
+        yield [best, *(comb for comb in family if comb is not best)]
 
 
 def _band(view: Recording, comb: Comb, width_hz: float) -> tuple[int, float]:
