@@ -247,7 +247,9 @@ class _Band:
         shape, flanks = mean[:-2], mean[-2:]
         half = (shape[0] + np.sort(shape)[len(shape) // 8]) / 2
         has_rival = (shape[np.abs(phases - 0.5) < 0.35] > half).any()
-        return bool((shape > half).mean() > 0.36 or (has_rival and flanks.mean() > half))
+        # Only a few lines of text give wide teeth, and those fill the band.
+        is_odd = flanks.mean() > half and (has_rival or len(teeth) < 24)
+        return bool((shape > half).mean() > 0.36 or is_odd)
 
     def _merit(self, spacing: float, offset: float) -> float:
         heights = self._at(self.excess, self._teeth(spacing, offset))

@@ -290,8 +290,8 @@ def _count_lines(correlation: Correlation, line: float, is_known: IsKnown) -> Lo
 def _recentre(correlation: Correlation, period: float, reach: float, frames: np.ndarray) -> float:
     """Move to a clearly higher peak nearby, as sparse text gives only a rough line period."""
     trials = period + np.arange(-int(2 * reach), int(2 * reach) + 1) / 2
-    heights = correlation.at(trials[:, None] * frames).sum(axis=1)
-    margin = 4 * correlation.noise_at(period * frames).sum() / len(frames) ** 0.5
+    heights = correlation.at(trials[:, None] * frames).min(axis=1)  # hum meets only some of them
+    margin = 3 * correlation.noise_at(period * frames).max()
     return (
         float(trials[heights.argmax()])
         if heights.max() > heights[len(trials) // 2] + margin
