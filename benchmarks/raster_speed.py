@@ -1,19 +1,19 @@
 """The time and memory that `raster` takes on a simulated 4 s, 50 MS/s cf32 file (Unix only).
 
 python benchmarks/raster_speed.py FOLDER          against a NumPy loop that is told the timing
-python benchmarks/raster_speed.py FOLDER --long   also the memory for 40 s, which writes 16 GB
+python benchmarks/raster_speed.py FOLDER --long   the memory for that file and for eleven in a row
 
-The recordings are made in FOLDER and kept for the next run.
+The recording is made in FOLDER and kept for the next run.
 """
 
 from __future__ import annotations
 
 import argparse
 import os
-import shutil
 import subprocess
 import sys
 import time
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -37,22 +37,25 @@ def baseline(data: Path) -> None:
 def recording(folder: Path) -> Path:
     path = folder / "4s.sigmf-meta"
     if not path.exists():
-        settings = "--mode 1600x900@60 --sample-rate 50M --duration 4 --snr -10 --drift 0.1"
+        settings = "--mode 1600x900@60 --sample-rate 50M --duration 4 --snr -10"
         command = [COMMAND, "simulate", "-o", path, "--tuning-offset", "-1.2M", *settings.split()]
         subprocess.run(command, check=True)
     return path
 
 
-def ten_times(short: Path) -> Path:
-    """Ten copies end to end, so that the tracker also meets nine jumps."""
-    path = short.with_name("40s.sigmf-meta")
-    if not path.exists():
-        with path.with_suffix(".sigmf-data").open("wb") as joined:
-            for _ in range(10):
-                with short.with_suffix(".sigmf-data").open("rb") as copy:
-                    shutil.copyfileobj(copy, joined, 1 << 24)
-        shutil.copy(short, path)
-    return path
+def looped(path: Path, times: int) -> None:
+    """Raster the file as though it were so many copies end to end, with a jump at each join."""
+    from rasterleak.files.recordings import open_recording
+    from rasterleak.raster import find_timing, rasterize
+
+    once = open_recording(path)
+
+    def read(start: int, count: int) -> np.ndarray:
+        first = once.read(start % once.samples, count)
+        return first if len(first) == count else np.r_[first, once.read(0, count - len(first))]
+
+    samples = replace(once, reader=read, samples=times * once.samples)
+    print(f"{rasterize(samples, find_timing(samples)).frames_averaged} frames", file=sys.stderr)
 
 
 def measure(command: list[object], repeats: int) -> tuple[float, float]:
@@ -94,15 +97,21 @@ if __name__ == "__main__":
     parser.add_argument("folder", type=Path)
     parser.add_argument("--long", action="store_true")
     parser.add_argument("--baseline", action="store_true", help=argparse.SUPPRESS)
+    parser.add_argument("--looped", type=int, help=argparse.SUPPRESS)
     options = parser.parse_args()
     short = recording(options.folder)
     if options.baseline:
-        sys.exit(baseline(short.with_suffix(".sigmf-data")))
-    base_s, _ = measure([sys.executable, __file__, options.folder, "--baseline"], 3)
-    own_s, own_mb = measure([COMMAND, "raster", short, "-o", options.folder / "out"], 5)
-    print(f"Baseline {base_s:.2f} s ({200 / base_s:.0f} MS/s).")
-    print(f"raster {own_s:.2f} s, {base_s / own_s:.2f} times as fast, in {own_mb:.0f} MB.")
-    print("Averaging {:.0f} MS/s; rasterize {:.0f} MS/s; {} frames.".format(*averaging_rate(short)))
-    if options.long:
-        command = [COMMAND, "raster", ten_times(short), "-o", options.folder / "out"]
-        print("40 s: {:.1f} s, in {:.0f} MB.".format(*measure(command, 1)))
+        baseline(short.with_suffix(".sigmf-data"))
+    elif options.looped:
+        looped(short, options.looped)
+    elif options.long:
+        for times in (1, 11):  # an odd count keeps a join from the middle, where the search starts
+            _, used_mb = measure([sys.executable, __file__, options.folder, "--looped", times], 1)
+            print(f"{4 * times} s: {used_mb:.0f} MB.")
+    else:
+        base_s, _ = measure([sys.executable, __file__, options.folder, "--baseline"], 3)
+        own_s, own_mb = measure([COMMAND, "raster", short, "-o", options.folder / "out"], 5)
+        print(f"Baseline {base_s:.2f} s ({200 / base_s:.0f} MS/s).")
+        print(f"raster {own_s:.2f} s, {base_s / own_s:.2f} times as fast, in {own_mb:.0f} MB.")
+        rates = averaging_rate(short)
+        print("Averaging {:.0f} MS/s; rasterize {:.0f} MS/s; {} frames.".format(*rates))

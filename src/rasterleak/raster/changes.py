@@ -8,11 +8,10 @@ import numpy as np
 
 from rasterleak.raster import spectra
 from rasterleak.raster.averaging import LEAST_CHANGE, Average, Blocks
-from rasterleak.raster.threads import in_parallel
 
 _SUSPECT = 3.5  # deviations of a block's unrest
 _MOST_READS = 300  # of a block of a frame, beyond those of the three most restless blocks
-_MOST_GROUPS = 64
+_MOST_GROUPS = 32
 _LEAST_SCORE = 7.0
 
 
@@ -28,13 +27,16 @@ def still_stretches(blocks: Blocks, unrest: np.ndarray) -> list[range]:
 
     def products(block: int) -> np.ndarray:
         sums = blocks.sums(block, groups)
-        means = spectra.ifft(sums.spectra / sums.weights[:, None].astype(np.float32))
         # Without a taper, a tone's cut ends would get past the whitening.
-        cells = blocks.cells(spectra.fft(means * spectra.taper(blocks.size, 0.08)))
-        parts = np.ascontiguousarray(cells).view(np.float32)
+        window = spectra.taper(blocks.size, 0.08)
+        for own, weight in zip(sums.spectra, sums.weights, strict=True):
+            one = blocks.cells(spectra.fft(spectra.ifft(own[None]) * (window / np.float32(weight))))
+            own[: one.size] = one.ravel()  # in place, as these are the largest arrays there are
+        cells = sums.spectra[:, : one.size].reshape(groups, len(one), -1).swapaxes(0, 1)
+        parts = cells.view(np.float32)
         return np.vecdot(parts[:, :, None], parts[:, None]) / cells.shape[2]
 
-    cells = np.array(list(in_parallel(products, suspects)), np.float64)
+    cells = np.array([products(block) for block in suspects], np.float64)
     # A small change shows best in its own cell, and a faint, wide one in the mean of many.
     pooled = [cells.reshape(-1, groups, groups), cells.mean(axis=1), cells.mean(axis=(0, 1))[None]]
     grams = np.concatenate(pooled)

@@ -96,7 +96,9 @@ def _acquire_both(samples: Recording, period: float) -> list[Acquisition | None]
 
 
 def _steadiness(reception: Reception) -> int:
-    return max(len(reception.longest) - reception.drops, 1)
+    """The frames that were followed, less some for each break."""
+    breaks = reception.drops + 3 * (len(reception.tracks) - 1)
+    return max(sum(map(len, reception.tracks)) - breaks, 1)
 
 
 def _is_baseband(found: Acquisition) -> bool:
