@@ -34,7 +34,7 @@ def floor(seeds: range, below_db: float = 0) -> None:
     for seed in seeds:
         rng = np.random.default_rng([seed, 1])
         size = {
-            "sample_rate_hz": 2.4e6 * 17 ** rng.random(),
+            "sample_rate_hz": 4e6 * 10 ** rng.random(),
             "duration_s": 0.05 * 6 ** rng.random(),
         }
         floor_db = detect(
