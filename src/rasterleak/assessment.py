@@ -109,6 +109,7 @@ class Findings:
     signal_level_db: float | None = None
     noise_level_db: float | None = None
     floor_snr_db: float | None = None  # the weakest leak that this recording would have shown
+    below_floor: bool = False  # found only by a search for the known display
     timing: Display | None = None  # the display that was assessed
     displays: tuple[Display, ...] = ()  # every display found
     line_rate_hz: float | None = None
@@ -116,6 +117,7 @@ class Findings:
     scores: Scores | None = None
     alignment: Alignment | None = None
     characters_read: int = 0
+    characters_glimpsed: int = 0  # however unsure, weighted by confidence: ranks unread frames
     text: tuple[TextLine, ...] = ()  # in reading order
     notes: tuple[str, ...] = ()
     recording: RecordingFacts | None = None  # None for a frame

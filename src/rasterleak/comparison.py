@@ -24,6 +24,7 @@ class Outcome:
     level_unit: str | None = None
     floor_snr_db: float | None = None
     characters_read: int = 0
+    characters_glimpsed: int = 0
     cer: float | None = None
     smallest_size_read_px: int | None = None
     mode: str | None = None
@@ -45,6 +46,7 @@ class Outcome:
             level_unit=recording.level_unit if recording else None,
             floor_snr_db=found.floor_snr_db,
             characters_read=found.characters_read,
+            characters_glimpsed=found.characters_glimpsed,
             cer=scores.cer if scores else None,
             smallest_size_read_px=scores.smallest_size_read_px if scores else None,
             mode=timing.mode if timing else None,

@@ -78,7 +78,7 @@ class Frame:
         return cls(data / np.iinfo(array.dtype).max if array.dtype.kind == "u" else data)
 
     def components(self) -> list[np.ndarray]:
-        """A real frame's data, or a complex one's two parts with most of the detail in the first."""
+        """A real frame's data, or a complex one's two parts, with most detail in the first."""
         if not np.iscomplexobj(self.data):
             return [self.data]
         smooth = self.data[:-1:2] + self.data[1::2]  # strokes outlast a line, and noise does not

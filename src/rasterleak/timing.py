@@ -47,6 +47,7 @@ class Detection:
     floor_snr_db: float | None = None  # a still screen at this `leak_snr_db` would have shown
     evidence: Evidence | None = None
     notes: tuple[str, ...] = ()  # sentences for the report
+    loose_rates_hz: tuple[float, ...] = ()  # of line structure that no timing explains
 
     @property
     def found_video(self) -> bool:

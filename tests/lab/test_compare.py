@@ -93,3 +93,13 @@ def test_two_sweeps_compare_by_frequency_worst_first(record, save, tmp_path):
 def test_a_folder_with_no_report_is_refused(before, tmp_path, command):
     result = command("compare", before, tmp_path, "-o", tmp_path / "out")
     assert (result.returncode, "holds no report" in result.stderr) == (2, True)
+
+
+def test_the_earlier_timing_finds_a_trace_that_a_blind_search_misses(
+    before, record, save, tmp_path
+):
+    after = save(with_noise(record, -35))
+    assert rasterleak.assess(after).verdict == "not-detected"
+    (found,) = compare(before, after, tmp_path).differences
+    assert (found.change, found.after.verdict) == ("better", "detected")
+    assert 20 < found.at_least_lower_db < 35

@@ -16,19 +16,22 @@ from rasterleak.files.output import PathLike, protect_inputs
 from rasterleak.files.reports import REPORT_FILES, save_assessment
 from rasterleak.frame import Frame
 from rasterleak.lab import verdicts
+from rasterleak.lab.ambient import Ambient
 from rasterleak.lab.captures import capture_files, frequency_in_name, is_frame, open_frame
 from rasterleak.lab.examine import Examined, examine
 from rasterleak.lab.known import open_screen
+from rasterleak.lab.levels import facts, level_db, total_power
 from rasterleak.lab.options import Options, printable
 from rasterleak.lab.provenance import provenance
-from rasterleak.lab.survey import Survey, describe, facts, level_db, survey
-from rasterleak.measure.ocr import ocr_engine, read_text
+from rasterleak.lab.reading import Reading, read
+from rasterleak.lab.survey import Survey, Surveyor, survey_frame
+from rasterleak.measure.ocr import ocr_engine
 from rasterleak.measure.scores import score_picture
 from rasterleak.progress import Progress, silent
 from rasterleak.raster import stretch
-from rasterleak.raster.blanking import shows_video
 from rasterleak.recording import Recording
 from rasterleak.report.pages import assessment_page
+from rasterleak.text import TextLine
 
 _NOT_ALIGNED = (
     "Could not align the screen with the capture, so there are no scores. The capture may be too "
@@ -61,16 +64,19 @@ def assess(
     with ThreadPoolExecutor(1) as background:  # hashing a long recording takes seconds
         origin = background.submit(provenance, inputs, options)
         try:
-            found = _findings(source, options, progress)
+            if isinstance(source, Recording):
+                source = stretch(source, options.start_s, options.duration_s)
+            seen = _survey(source, options, expected, progress)
+            found = _judge(seen, options, progress) | _measurements(seen, source)
         except SettingError as error:
             raise (InputError(path, str(error)) if path else error) from None
-    if isinstance(source, Recording):
-        centre_hz = source.center_frequency_hz
-    else:
-        centre_hz = options.center_frequency_hz or frequency_in_name(path or "")
+    centre_hz = source.center_frequency_hz if isinstance(source, Recording) else None
     assessment = Assessment(
         name=printable(path.name) if path else f"a {type(source).__name__.lower()} in memory",
-        center_frequency_hz=centre_hz,
+        center_frequency_hz=centre_hz
+        or options.center_frequency_hz
+        or frequency_in_name(path or ""),
+        notes=tuple(dict.fromkeys(seen.notes)),
         provenance=origin.result(),
         **found,
     )
@@ -101,34 +107,31 @@ def open_capture(
     return open_frame(capture, options) if is_frame(capture) else options.open(capture)
 
 
-def _findings(source: Recording | Frame, options: Options, progress: Progress) -> dict[str, Any]:
+def _survey(
+    source: Recording | Frame, options: Options, expected: Display | None, progress: Progress
+) -> Survey:
     known = open_screen(options)
 
     def look(frame: Frame) -> Examined:
         progress("Restoring", 0.3)
         return examine(frame, load_model(options.model), mode=known.mode, screen=known.pixels)
 
-    levels: dict[str, Any] = {}
     if isinstance(source, Recording):
-        source = stretch(source, options.start_s, options.duration_s)
-        ambient = options.open(options.ambient) if options.ambient else None
-        seen = survey(
-            source, look, mode=known.mode, screen=known.pixels, ambient=ambient, progress=progress
+        ambient = (
+            Ambient(options.open(options.ambient), source, progress) if options.ambient else None
         )
-        signal_power = seen.examined.frame.signal_power if seen.examined else None
-        levels = {
-            "recording": facts(source),
-            "signal_level_db": level_db(signal_power, source),
-            "noise_level_db": level_db(seen.noise_power, source),
-        }
-    elif options.ambient:
+        return Surveyor(source, known, look, ambient, expected, progress).survey()
+    if options.ambient:
         raise SettingError("--ambient tells displays apart by timing, so it needs a recording.")
-    elif not np.isfinite(source.data).all():
-        seen = Survey(False, problem="The frame holds values that are not finite.")
-    else:
-        seen = _survey_frame(source, look(source))
+    if not np.isfinite(source.data).all():
+        return Survey(problem="The frame holds values that are not finite.")
+    return survey_frame(source, look(source))
 
-    examined, scores, readable, text = seen.examined, None, False, []
+
+def _judge(seen: Survey, options: Options, progress: Progress) -> dict[str, Any]:
+    """The text, the scores and the verdict."""
+    known, examined = open_screen(options), seen.examined
+    scores, reading = None, Reading()
     if examined:
         pictures = examined.pictures
         if examined.alignment and known.pixels is not None:
@@ -140,51 +143,57 @@ def _findings(source: Recording | Frame, options: Options, progress: Progress) -
         elif known.pixels is not None:
             seen.notes.insert(0, _NOT_ALIGNED)
         progress("Reading the text", 0.75)
-        lines = read_text(pictures.ink, ocr=options.ocr)
-        readable = verdicts.is_readable(lines, options.ocr, scores)
-        text = verdicts.sure_text(lines, options.ocr, scores)
-    verdict: Verdict = (
-        "readable" if readable else "detected" if seen.found_video else "not-detected"
+        reading = read(pictures, options.ocr)
+    floor_snr_db = seen.detection.floor_snr_db
+    verdict: Verdict = "inconclusive" if seen.problem or floor_snr_db is None else "not-detected"
+    lines: tuple[TextLine, ...] = ()
+    if verdicts.is_readable(reading, scores):
+        verdict, lines = "readable", reading.lines
+    elif seen.found_video:
+        verdict = "detected"
+    characters = sum(len(line.characters) for line in lines)
+    summary = verdicts.summary(
+        verdict,
+        characters=characters,
+        scores=scores,
+        floor_snr_db=floor_snr_db,
+        problem=seen.problem,
     )
-    if verdict == "not-detected" and (seen.problem or seen.detection.floor_snr_db is None):
-        verdict = "inconclusive"
-    characters = sum(len(line.characters) for line in text)
-    frame = examined.frame if examined else None
-    return levels | {
+    return {
         "verdict": verdict,
-        "summary": verdicts.summary(
-            verdict,
-            characters=characters,
-            scores=scores,
-            floor_snr_db=seen.detection.floor_snr_db,
-            problem=seen.problem,
-        ),
-        "leak_snr_db": frame and frame.leak_snr_db,
-        "leak_snr_uncertainty_db": frame and frame.leak_snr_uncertainty_db,
-        "frames_averaged": frame and frame.frames_averaged,
-        "floor_snr_db": seen.detection.floor_snr_db,
-        "line_rate_hz": seen.detection.line_rate_hz,
-        "evidence": seen.detection.evidence,
-        "timing": seen.assessed,
-        "displays": tuple(seen.displays),
+        "summary": summary,
         "scores": scores,
-        "alignment": examined and examined.alignment,
-        "pictures": examined and examined.pictures,
+        "text": lines,
+        "characters_glimpsed": reading.glimpsed,
         "characters_read": characters,
-        "text": tuple(text),
-        "notes": tuple(dict.fromkeys(seen.notes)),
         "screen": known.pixels,
     }
 
 
-def _survey_frame(frame: Frame, examined: Examined) -> Survey:
-    timing = examined.frame.timing
-    displays = [describe(timing)] if timing else []
-    return Survey(
-        found_video=bool(timing or examined.alignment) or shows_video(frame),
-        examined=examined,
-        problem="The frame shows nothing, but so would one of a leak that was mistimed.",
-        displays=displays,
-        assessed=next(iter(displays), None),
-        notes=list(frame.notes),
-    )
+def _measurements(seen: Survey, source: Recording | Frame) -> dict[str, Any]:
+    found: dict[str, Any] = {
+        "floor_snr_db": seen.detection.floor_snr_db,
+        "below_floor": seen.below_floor,
+        "line_rate_hz": seen.line_rate_hz,
+        "evidence": seen.detection.evidence,
+        "timing": seen.assessed,
+        "displays": tuple(seen.displays),
+    }
+    frame = seen.examined.frame if seen.examined else None
+    if seen.examined and frame:
+        found |= {
+            "alignment": seen.examined.alignment,
+            "pictures": seen.examined.pictures,
+            "leak_snr_db": frame.leak_snr_db,
+            "leak_snr_uncertainty_db": frame.leak_snr_uncertainty_db,
+            "frames_averaged": frame.frames_averaged,
+        }
+    if isinstance(source, Recording):
+        measured = frame if frame and frame.leak_snr_db is not None else None
+        noise_power = measured.noise_power if measured else total_power(source)
+        found |= {
+            "recording": facts(source),
+            "signal_level_db": level_db(measured.signal_power if measured else None, source),
+            "noise_level_db": level_db(noise_power, source),
+        }
+    return found

@@ -41,7 +41,7 @@ def open_frame(path: PathLike, options: Options) -> Frame:
 
 
 def frequency_in_name(path: PathLike) -> float | None:
-    """The one frequency that a frame's name states with its unit, as `hdmi_742.5MHz.png` does."""
+    """The one frequency that a file's name states with its unit, as `hdmi_742.5MHz.png` does."""
     match _FREQUENCY.findall(Path(path).stem):
         case [(number, prefix)]:
             return float(number) * (1e6 if prefix in "Mm" else 1e9)

@@ -108,17 +108,18 @@ def _verdicts(before: Findings, after: Findings) -> str:
     elif before.characters_read or after.characters_read:
         sentence += f"; the characters read went from {before.characters_read} to "
         sentence += str(after.characters_read)
+    elif before.characters_glimpsed or after.characters_glimpsed:
+        sentence += "; the characters glimpsed, too unsure to report, went from "
+        sentence += f"{before.characters_glimpsed} to {after.characters_glimpsed}"
     return sentence + (". That is not a pass." if after.verdict == "detected" else ".")
 
 
 def _by_reading(before: Findings, after: Findings) -> Change:
     step: float = _SEVERITY[after.verdict] - _SEVERITY[before.verdict]
-    most = max(before.characters_read, after.characters_read, 40)
-    if (
-        not step
-        and abs(after.characters_read - before.characters_read) >= _LEAST_CHANGE_IN_TEXT * most
-    ):
-        step = after.characters_read - before.characters_read
+    for count in ("characters_read", "characters_glimpsed"):
+        old, new = getattr(before, count), getattr(after, count)
+        if not step and abs(new - old) >= _LEAST_CHANGE_IN_TEXT * max(old, new, 40):
+            step = new - old
     if not step and after.verdict == "detected":
         return "unknown"
     return "no-change" if not step else "worse" if step > 0 else "better"
@@ -156,15 +157,21 @@ def _with_levels(found: Difference, before: Findings, after: Findings) -> Differ
         return replace(
             found, change=change, uncertainty_db=spread, summary=f"{sentence} {found.summary}"
         )
-    if after.verdict == "not-detected" and before.verdict != "not-detected":
+    if (after.verdict == "not-detected" or after.below_floor) and before.leak_snr_db is not None:
         # The smaller of the bounds in level and in SNR holds whether the gain or the noise changed.
         margin = _less(before.leak_snr_db, after.floor_snr_db)
         if margin is not None and (margin := margin - max(noise_db or 0, 0)) > 0:
-            sentence = f"The leak is at least {decibels(margin)} lower: nothing is left to find."
-            return replace(found, at_least_lower_db=margin, summary=f"{sentence} {found.summary}")
+            left = "only a trace is left" if after.below_floor else "nothing is left to find"
+            sentence = f"The leak is at least {decibels(margin)} lower: {left}."
+            return replace(
+                found,
+                change="better",
+                at_least_lower_db=margin,
+                summary=f"{sentence} {found.summary}",
+            )
         sentence = "The later recording might have missed a leak as strong as the earlier one."
         return replace(found, change="unknown", summary=f"{sentence} {found.summary}")
-    if after.verdict == "detected" and before.verdict != "not-detected":
+    if "not-detected" not in (before.verdict, after.verdict):
         sentence = "One of the two leaks has no level, as its frames do not repeat clearly enough."
         return replace(found, change="unknown", summary=f"{sentence} {found.summary}")
     return found

@@ -17,6 +17,7 @@ def worst_first(outcome: Outcome) -> tuple[float, ...]:
         math.inf if outcome.leak_snr_db is None else -outcome.leak_snr_db,
         -outcome.characters_read,
         math.inf if outcome.cer is None else outcome.cer,
+        -outcome.characters_glimpsed,
     )
 
 

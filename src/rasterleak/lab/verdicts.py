@@ -1,38 +1,20 @@
-"""Which text may be reported, and the verdict in words."""
+"""When a frame is readable, and the verdict in words."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-
 from rasterleak.assessment import READ_CER, Scores, Verdict
-from rasterleak.measure.ocr import OcrName
+from rasterleak.lab.reading import Reading
 from rasterleak.report.units import decibels, percent
-from rasterleak.text import TextLine
 
 _FEWEST_SCORED = 8  # characters in a line of the screen that can make a verdict
-# The engines' confidences are on different scales.
-_SURE = {"rapidocr": 0.95, "tesseract": 0.85}
-_FAIR = {"rapidocr": 0.85, "tesseract": 0.6}
 
 
-def sure_text(lines: Sequence[TextLine], ocr: OcrName, scores: Scores | None) -> list[TextLine]:
-    """The lines to report, which is none unless the frame is readable."""
-    if not is_readable(lines, ocr, scores):
-        return []
-    return [line for line in lines if line.confidence >= _FAIR[ocr] and _signs(line) >= 3]
-
-
-def is_readable(lines: Sequence[TextLine], ocr: OcrName, scores: Scores | None) -> bool:
+def is_readable(reading: Reading, scores: Scores | None) -> bool:
     """By the screen's own lines where it has any to judge by, else by confidence."""
     scored = [line for line in scores.lines if line.characters >= _FEWEST_SCORED] if scores else []
     if scored:
         return any(line.errors <= READ_CER * line.characters for line in scored)
-    return any(line.confidence >= _SURE[ocr] and _signs(line) >= 4 for line in lines)
-
-
-def _signs(line: TextLine) -> int:
-    """Different letters and digits. Stripes and rules read as one or two, over and over."""
-    return len({character for character in line.text if character.isalnum()} - set("Il1i"))
+    return reading.is_sure
 
 
 def summary(

@@ -25,6 +25,7 @@ class Tesseract:
             import tesserocr
         except ImportError as error:
             raise MissingDependencyError("--ocr tesseract needs: pip install tesserocr") from error
+        tesserocr.set_leptonica_log_level(tesserocr.LeptLogLevel.NONE)
         self._library = tesserocr
         self._api = tesserocr.PyTessBaseAPI(path=str(_language_folder()), lang="eng")
         self._api.SetVariable("debug_file", os.devnull)

@@ -115,6 +115,7 @@ def _detect_tuned(
         None if soundness.problem else _floor_snr_db(shown, found.spectrum),
         _evidence(shown, found, soundness.gain) if thorough else None,
         tuple(notes),
+        tuple(comb.rate_hz for comb in found.combs),
     )
 
 

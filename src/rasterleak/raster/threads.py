@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
+
+from rasterleak.cores import usable_cores
 
 _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
@@ -15,8 +16,8 @@ _MOST_THREADS = 4  # beyond this they wait for memory and for each other
 
 def in_parallel(work: Callable[[_Item], _Result], items: Iterable[_Item]) -> Iterator[_Result]:
     """`map`, in order, on the cores that this process may use."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    if not cores or cores == 1:
+    cores = usable_cores()
+    if cores == 1:
         yield from map(work, items)
         return
     with ThreadPoolExecutor(min(cores, _MOST_THREADS)) as pool:
