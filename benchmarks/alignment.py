@@ -25,10 +25,9 @@ def main():
             result = (
                 f"aligns, {found.agreement:.0%} by {found.method}" if found else "does not align"
             )
+            seconds = time.perf_counter() - started
             whose = "own" if screen == pair.screen else screen.name
-            print(
-                f"{pair.capture.name:<28}{whose:<22}{result:<32}{time.perf_counter() - started:.1f} s"
-            )
+            print(f"{pair.capture.name:<28}{whose:<22}{result:<32}{seconds:.1f} s")
 
 
 if __name__ == "__main__":

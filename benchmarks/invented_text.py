@@ -1,7 +1,7 @@
 """Whether text is reported that was not there.
 
 python benchmarks/invented_text.py               200 simulated frames of noise and stripes
-python benchmarks/invented_text.py --pairs DIR   the errors in what is reported, with no screen given
+python benchmarks/invented_text.py --pairs DIR   the errors in what is reported, blind
 """
 
 import argparse

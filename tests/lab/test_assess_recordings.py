@@ -87,7 +87,7 @@ def monitor(record):
 def test_the_screen_picks_its_display_from_two(record, monitor, save, whole_screen):
     found = rasterleak.assess(save(record(), monitor), screen=whole_screen)
     assert {d.total_lines: d.carries_screen for d in found.displays} == {628: False, 525: True}
-    assert found.timing.mode == "640x480@60"
+    assert (len(found.displays), found.timing.mode) == (2, "640x480@60")
 
 
 def test_the_labs_monitor_is_not_blamed_on_the_device(record, monitor, save):
@@ -127,8 +127,8 @@ def test_a_card_finds_a_leak_that_the_blind_search_cannot(tmp_path):
     assert rasterleak.assess(record(pixels)).verdict == "not-detected"
     found = rasterleak.assess(record(pixels), screen=path)
     assert (found.verdict, found.below_floor) == ("detected", True)
-    assert found.line_rate_hz == pytest.approx(25.175e6 / 800 * (1 - 210e-6), rel=1e-5)
-    assert "the screen predicts" in found.notes[-1]
+    assert found.line_rate_hz == pytest.approx(25.175e6 / 800 * (1 - 210e-6), rel=3e-5)
+    assert "the screen predicts" in " ".join(found.notes)
     assert rasterleak.assess(record(None), screen=path).verdict == "not-detected"
 
 

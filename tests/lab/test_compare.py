@@ -98,8 +98,8 @@ def test_a_folder_with_no_report_is_refused(before, tmp_path, command):
 def test_the_earlier_timing_finds_a_trace_that_a_blind_search_misses(
     before, record, save, tmp_path
 ):
-    after = save(with_noise(record, -35))
+    after = save(with_noise(record, -48))
     assert rasterleak.assess(after).verdict == "not-detected"
     (found,) = compare(before, after, tmp_path).differences
     assert (found.change, found.after.verdict) == ("better", "detected")
-    assert 20 < found.at_least_lower_db < 35
+    assert 20 < found.at_least_lower_db < 48

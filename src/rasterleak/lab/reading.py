@@ -41,7 +41,7 @@ def read(pictures: Pictures, ocr: OcrName) -> Reading:
 
 
 def _with_raw(lines: Sequence[TextLine], raw: np.ndarray, ocr: OcrName) -> Sequence[TextLine]:
-    """A clear frame in a type that the restorer does not know reads better raw. A few lines tell."""
+    """A clear frame in a type that the restorer does not know reads better raw."""
     longest = sorted(lines, key=lambda line: len(line.text))[-_LINES_TRIED_RAW:]
     tried = read_boxes(raw, [line.box for line in longest], ocr=ocr)
     if not any(_is_better(new, old, ocr) for new, old in zip(tried, longest, strict=True)):

@@ -23,7 +23,7 @@ from rasterleak.report.units import decibels, hertz
 from rasterleak.timing import Detection, Timing
 
 _MOST_DISPLAYS = 4  # that are averaged and tried against the screen
-_WORTH_AVERAGING_DB = -32.0
+_WORTH_AVERAGING_DB = -36.0
 
 
 @dataclass(eq=False)
@@ -142,11 +142,12 @@ class Surveyor:
                 self._try(frame)
                 return
         found.below_floor = found.line_rate_hz is None
-        found.line_rate_hz = found.line_rate_hz or match.line_rate_hz
+        if not found.examined:
+            found.line_rate_hz = match.line_rate_hz
         fit = ", in the pattern that the screen predicts" if match.fits_screen else ""
         found.notes.append(
             f"A search for the known display found its lines at {hertz(match.line_rate_hz)}{fit}. "
-            f"They hold {decibels(match.line_snr_db)} of the noise's power, too little for a picture."
+            f"Their SNR is {decibels(match.line_snr_db)}, too little for a picture."
         )
 
     def _likely_modes(self) -> list[VideoMode]:

@@ -40,6 +40,7 @@ class _Processes(ThreadPoolExecutor):
         threads = str(max(usable_cores() // count, 1))
         names = (THREADS_VARIABLE, "OMP_NUM_THREADS", "OPENCV_FOR_THREADS_NUM")
         self._environment = dict.fromkeys(names, threads)
+        self._environment["LOKY_MAX_MEMORY_LEAK_SIZE"] = "4e9"  # or it takes the models for a leak
         self._pools: list[Any] = []
         self._idle: queue.SimpleQueue[Executor] = queue.SimpleQueue()
         for _ in range(count):

@@ -138,7 +138,17 @@ def _search_view(
         found.locks += [lock for lock in locks if not any(_same(lock, old) for old in found.locks)]
         if not thorough and is_standard(found.locks):
             break
+    found.locks = [lock for lock in found.locks if not _is_phantom(lock, found.locks)]
     return found
+
+
+def _is_phantom(lock: Lock, locks: list[Lock]) -> bool:
+    """Whether a twin's frame is only a whole number of another display's lines."""
+    if lock is next(one for one in locks if one.total_lines == lock.total_lines):
+        return False
+    others = (one for one in locks if one.total_lines != lock.total_lines)
+    lines = (one.refresh_hz * one.total_lines / lock.refresh_hz for one in others)
+    return any(abs(count - round(count)) < 0.01 for count in lines)
 
 
 def _families(combs: list[Comb]) -> Iterator[list[Comb]]:
