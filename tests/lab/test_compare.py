@@ -17,7 +17,7 @@ def before(record, save, tmp_path_factory):
 def with_noise(record, signal_db, noise_db=0, seed=8, **settings):
     """The leak and the noise set apart, as a bench has them."""
     leak = record(snr_db=60, **settings).read() * 10 ** (signal_db / 20)
-    noise = record("off", seed=seed, **settings).read() * 10 ** (noise_db / 20 - 0.5)
+    noise = record("off", seed=seed, **settings).read() * 10 ** (noise_db / 20 + 0.3)
     return Recording.from_array(leak + noise, settings.get("sample_rate_hz", 12e6))
 
 

@@ -22,6 +22,7 @@ RecordedLink = Literal["tmds", "vga", "conducted"]
 
 _CHUNK = 1 << 16
 _CHUNKS_KEPT = 400  # 200 MB: a short recording is made once, however often it is read
+_NOISE_RMS = 0.02
 _RMS = 0.125  # of full scale, which leaves room for peaks
 _PHASE_STEP_S = 1e-4
 
@@ -91,11 +92,11 @@ def simulate_recording(
     steps = int((duration_s + lost_s) / _PHASE_STEP_S) + 2 if linewidth_hz else 1
     walk = np.cumsum(rng.normal(0, math.sqrt(linewidth_hz * _PHASE_STEP_S / (2 * np.pi)), steps))
 
-    # Powers are in units of the noise until `gain` brings their sum to `_RMS`.
+    # Powers are in units of the noise, whose level is fixed unless the sum would clip.
     leak = 0.0 if screen is None else 10 ** (snr_db / 10) / (waveform(0).power or math.inf)
     total = 1 + sum(10 ** (one.level_db / 10) for one in interferers)
     total += leak and leak * (waveform(0).power + waveform(0).carrier_power)
-    gain = _RMS / math.sqrt(total)
+    gain = min(max(_NOISE_RMS, 2.0 ** (2 - (bits or 24))), _RMS / math.sqrt(total))
 
     def emission(times_s: np.ndarray) -> np.ndarray:
         lead_s = clock.lead_s(times_s)
