@@ -74,14 +74,14 @@ def test_a_card_gives_errors_by_size(tmp_path, command, leak):
 
 
 def test_cards_follow_their_seed_and_a_set_varies(tmp_path):
-    def made(name, **settings):
-        return [
-            p.read_bytes() for p in rasterleak.write_cards("800x600", tmp_path / name, **settings)
-        ]
+    def made(name, mode="800x600", **settings):
+        return [p.read_bytes() for p in rasterleak.write_cards(mode, tmp_path / name, **settings)]
 
     assert made("a.png") == made("b.png") != made("c.png", seed=1)
     assert len(set(made("set", count=3))) == 3
     assert rasterleak.read_card(tmp_path / "set/card-03.png").mode == "800x600@60"
+    made("panel.png", mode="800x600@60/900x640")
+    assert rasterleak.read_card(tmp_path / "panel.png").mode == "800x600@60/900x640"
 
 
 @pytest.mark.parametrize("seed", range(4))

@@ -82,7 +82,7 @@ def test_which_frames_repeat(settings, like_next, like_next_but_one):
 @pytest.mark.parametrize("source", [Tone(1e5, 6), Hum(50, 6), Bursts(50, 0.02, 6)], ids=str)
 def test_an_interferer_lies_its_level_above_the_noise(source):
     noise, both = (simulate(None, interferers=one).read() for one in ([], [source]))
-    assert np.mean(np.abs(both) ** 2) == pytest.approx(np.mean(np.abs(noise) ** 2), rel=0.05)
+    assert np.mean(np.abs(both) ** 2) / np.mean(np.abs(noise) ** 2) == pytest.approx(4.98, rel=0.05)
     share = abs(np.vdot(noise, both)) ** 2 / np.vdot(noise, noise).real / np.vdot(both, both).real
     assert 10 * np.log10(1 / share - 1) == pytest.approx(6, abs=0.3)
 

@@ -178,6 +178,8 @@ class Surveyor:
                 "Several displays are on the air, and the one assessed may not be the device under "
                 "test. Pass --screen or --ambient to tell them apart."
             )
+        if found.problem and not found.found_video:
+            return
         clock_hz = found.assessed.pixel_clock_hz if found.assessed else None
         found.notes += band_limit(
             self.recording, clock_hz or (mode.pixel_clock_hz if mode else None)

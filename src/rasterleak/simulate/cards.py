@@ -10,7 +10,7 @@ import numpy as np
 from rasterleak.card import Card
 from rasterleak.errors import SettingError
 from rasterleak.frame import Box
-from rasterleak.modes import VideoMode
+from rasterleak.modes import VideoMode, parse_mode
 from rasterleak.simulate.lettering import Smoothing, bundled_font, draw_lines, open_font
 from rasterleak.simulate.screens import Screen
 from rasterleak.text import TextLine, Theme
@@ -46,7 +46,8 @@ def make_card(mode: VideoMode, *, rng: np.random.Generator, varied: bool = False
             left + _MARGIN_PX, _MARGIN_PX, width - 2 * _MARGIN_PX, mode.height - 2 * _MARGIN_PX
         )
         lines += _fill(rng, screen, room, "dark" if dark else "light", varied)
-    return Card(screen.pixels, tuple(lines), mode.name)
+    totals = "" if parse_mode(mode.name) == mode else f"/{mode.total_columns}x{mode.total_lines}"
+    return Card(screen.pixels, tuple(lines), mode.name + totals)
 
 
 def _fill(
