@@ -27,6 +27,10 @@ class VideoMode:
         return self.pixel_clock_hz / (self.total_columns * self.total_lines)
 
     @property
+    def line_rate_hz(self) -> float:
+        return self.refresh_hz * self.total_lines
+
+    @property
     def name(self) -> str:
         return f"{self.width}x{self.height}@{round(self.refresh_hz)}"
 

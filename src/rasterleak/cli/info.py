@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from rasterleak.cli.options import CenterFrequency, Channel, Datatype, SampleRate
+from rasterleak.report.units import hertz
 
 commands = typer.Typer()
 
@@ -50,7 +51,4 @@ def info(
 
 
 def _with_prefix(value: float | None, unit: str) -> str:
-    if value is None:
-        return "not stated"
-    power = sum(abs(value) >= 1000**power for power in (1, 2, 3))
-    return f"{value / 1000**power:.10g} {('', 'k', 'M', 'G')[power]}{unit}"
+    return "not stated" if value is None else hertz(value, unit, digits=10)

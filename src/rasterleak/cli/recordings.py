@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 
 import typer
 
+from rasterleak.cli.frames import OutputFolder
 from rasterleak.cli.options import CenterFrequency, Channel, Datatype, SampleRate, parse_hertz
 from rasterleak.cli.terminal import progress_bar
 
@@ -31,7 +32,7 @@ Duration = Annotated[
 @commands.command()
 def raster(
     recording: Annotated[Path, typer.Argument(metavar="RECORDING", help="A recording.")],
-    output: Annotated[Path, typer.Option("-o", "--output", metavar="DIR", help="Where to write.")],
+    output: OutputFolder,
     method: Annotated[
         Literal["coherent", "magnitude"],
         typer.Option(help="Average the samples, or, as other tools do, their magnitudes."),

@@ -14,6 +14,7 @@ import numpy as np
 
 from rasterleak.errors import InputError
 from rasterleak.files import stored
+from rasterleak.files.images import is_image
 from rasterleak.files.output import PathLike
 from rasterleak.frame import Frame
 
@@ -27,6 +28,11 @@ _MAX_FACTS_BYTES = 1 << 20
 class _Facts:
     format: int
     frame: dict[str, Any]
+
+
+def is_frame(path: PathLike) -> bool:
+    """Whether a file's name is that of a frame: an image, or what `save_frame` writes."""
+    return is_image(path) or Path(path).suffix.lower() == ".npz"
 
 
 def save_frame(frame: Frame, path: PathLike) -> None:

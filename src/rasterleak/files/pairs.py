@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from rasterleak.errors import InputError
+from rasterleak.files.frames import is_frame
 from rasterleak.files.images import is_image
 from rasterleak.files.output import PathLike
 from rasterleak.files.recordings import is_recording
@@ -24,7 +25,7 @@ def list_captures(folder: Path) -> list[Path]:
         for path in sorted(folder.iterdir())
         if path.is_file()
         and not path.name.startswith(".")
-        and (is_image(path) or path.suffix.lower() == ".npz" or is_recording(path))
+        and (is_frame(path) or is_recording(path))
     ]
 
 

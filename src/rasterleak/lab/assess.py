@@ -12,12 +12,13 @@ from rasterleak.assessment import Assessment, Display, Verdict
 from rasterleak.denoise.model import load_model
 from rasterleak.errors import InputError, SettingError
 from rasterleak.files.bench import read_bench
+from rasterleak.files.frames import is_frame
 from rasterleak.files.output import PathLike, protect_inputs
 from rasterleak.files.reports import REPORT_FILES, save_assessment
 from rasterleak.frame import Frame
 from rasterleak.lab import verdicts
 from rasterleak.lab.ambient import Ambient
-from rasterleak.lab.captures import capture_files, frequency_in_name, is_frame, open_frame
+from rasterleak.lab.captures import capture_files, frequency_in_name, open_frame
 from rasterleak.lab.examine import Examined, examine
 from rasterleak.lab.known import open_screen
 from rasterleak.lab.levels import facts, level_db, total_power

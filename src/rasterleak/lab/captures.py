@@ -5,19 +5,17 @@ from __future__ import annotations
 import re
 from pathlib import Path
 
+import numpy as np
+
 from rasterleak.errors import InputError
-from rasterleak.files.frames import load_frame
-from rasterleak.files.images import is_image, read_frame_image
+from rasterleak.files.frames import is_frame, load_frame
+from rasterleak.files.images import is_image, read_frame_image, render
 from rasterleak.files.output import PathLike
 from rasterleak.files.recordings import recording_files
 from rasterleak.frame import Frame
 from rasterleak.lab.options import Options
 
 _FREQUENCY = re.compile(r"(?<![\d.,])(\d+(?:\.\d+)?)[ _]?([MG])Hz", re.IGNORECASE)
-
-
-def is_frame(path: PathLike) -> bool:
-    return is_image(path) or Path(path).suffix.lower() == ".npz"
 
 
 def capture_files(path: PathLike) -> list[Path]:
@@ -38,6 +36,12 @@ def open_frame(path: PathLike, options: Options) -> Frame:
     if timing is None:
         raise InputError(path, "no display's timing was found in this recording.")
     return rasterize(recording, timing)
+
+
+def open_picture(path: PathLike, options: Options) -> np.ndarray:
+    """A frame as a picture from 0 to 1. A plain image keeps its own grey levels."""
+    frame = open_frame(path, options)
+    return frame.data if is_image(path) and not options.iq_image else render(frame)
 
 
 def frequency_in_name(path: PathLike) -> float | None:

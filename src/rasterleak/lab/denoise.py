@@ -13,10 +13,11 @@ from rasterleak.denoise.filters import adaptive_wiener, median_filter
 from rasterleak.denoise.model import load_model
 from rasterleak.denoise.restore import restore
 from rasterleak.errors import InputError, SettingError
-from rasterleak.files.images import is_image, render, write_image
+from rasterleak.files.frames import is_frame
+from rasterleak.files.images import render, write_image
 from rasterleak.files.output import PathLike, protect_inputs, staged
 from rasterleak.frame import Box, Frame
-from rasterleak.lab.captures import is_frame, open_frame
+from rasterleak.lab.captures import open_frame, open_picture
 from rasterleak.lab.options import Options
 from rasterleak.progress import Progress, silent
 
@@ -59,14 +60,14 @@ def denoise_files(
                 raise InputError(path, f"both this and {other} would be written to {name}.")
     outputs = [Path(output, name) for path in paths for name in _names(path)]
     protect_inputs(outputs, [*paths, model])
+    options = Options(iq_image=iq_image, crop=crop)
     for number, path in enumerate(paths):
         progress(path.name, number / len(paths))
-        frame = open_frame(path, Options(iq_image=iq_image, crop=crop))
         if method == "auto":
-            restored = restore(frame, model=load_model(model))
+            restored = restore(open_frame(path, options), model=load_model(model))
             pictures = restored.picture, restored.ink
         else:
-            grey = frame.data if is_image(path) and not iq_image else render(frame)
+            grey = open_picture(path, options)
             if method == "median":
                 grey = median_filter(grey, window=window or 3)
             else:

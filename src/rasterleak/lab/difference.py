@@ -7,13 +7,13 @@ from dataclasses import replace
 
 from rasterleak.assessment import Findings
 from rasterleak.comparison import Change, Difference, Outcome
+from rasterleak.lab.ranking import severity
 from rasterleak.report.units import decibels, hertz
 
 _SAME_TUNING = 0.05  # of the sample rate
 _NOISE_STEADY_DB = 1.0
 _LEAST_CHANGE_DB = 1.0  # below this, moving a cable does as much
 _LEAST_CHANGE_IN_TEXT = 0.25  # of the characters read
-_SEVERITY = {"not-detected": 0, "detected": 1, "readable": 2}
 
 
 def difference(before: Findings, after: Findings) -> Difference:
@@ -115,7 +115,7 @@ def _verdicts(before: Findings, after: Findings) -> str:
 
 
 def _by_reading(before: Findings, after: Findings) -> Change:
-    step: float = _SEVERITY[after.verdict] - _SEVERITY[before.verdict]
+    step: float = severity(after.verdict) - severity(before.verdict)
     for count in ("characters_read", "characters_glimpsed"):
         old, new = getattr(before, count), getattr(after, count)
         if not step and abs(new - old) >= _LEAST_CHANGE_IN_TEXT * max(old, new, 40):
@@ -143,14 +143,11 @@ def _with_levels(found: Difference, before: Findings, after: Findings) -> Differ
         found = replace(found, notes=(note, *found.notes))
     if signal_db is not None and snr_db is not None:
         spread = math.hypot(before.leak_snr_uncertainty_db or 0, after.leak_snr_uncertainty_db or 0)
-        changes = {_direction(db, max(_LEAST_CHANGE_DB, 2 * spread)) for db in (signal_db, snr_db)}
-        change: Change = changes.pop() if len(changes) == 1 else "unknown"
-        if steady:
-            change = _direction(signal_db, max(_LEAST_CHANGE_DB, 2 * spread))
-        if (
-            change in ("no-change", "better")
-            and _SEVERITY[after.verdict] > _SEVERITY[before.verdict]
-        ):
+        least_db = max(_LEAST_CHANGE_DB, 2 * spread)
+        change = _direction(signal_db, least_db)
+        if not steady and _direction(snr_db, least_db) != change:
+            change = "unknown"
+        if change in ("no-change", "better") and severity(after.verdict) > severity(before.verdict):
             change = "unknown"
         sentence = f"The leak's level changed by {decibels(signal_db, spread, sign='+')}"
         sentence += "." if steady else f", and its SNR by {decibels(snr_db, sign='+')}."

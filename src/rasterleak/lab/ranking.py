@@ -10,10 +10,15 @@ from rasterleak.comparison import Outcome
 _ORDER: tuple[Verdict | None, ...] = ("readable", "detected", "not-detected", "inconclusive", None)
 
 
+def severity(verdict: Verdict | None) -> int:
+    """Higher for a worse leak."""
+    return -_ORDER.index(verdict)
+
+
 def worst_first(outcome: Outcome) -> tuple[float, ...]:
     """A sort key: by verdict, then by leak SNR, then by what was read."""
     return (
-        _ORDER.index(outcome.verdict),
+        -severity(outcome.verdict),
         math.inf if outcome.leak_snr_db is None else -outcome.leak_snr_db,
         -outcome.characters_read,
         math.inf if outcome.cer is None else outcome.cer,
@@ -25,4 +30,4 @@ def reaches(verdict: Verdict | None, limit: Verdict) -> bool:
     """Whether a verdict fails `--fail-on limit`. What shows nothing either way passes nothing."""
     if verdict in ("inconclusive", None):
         return True
-    return limit != "inconclusive" and _ORDER.index(verdict) <= _ORDER.index(limit)
+    return limit != "inconclusive" and severity(verdict) >= severity(limit)

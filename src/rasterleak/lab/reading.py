@@ -42,14 +42,16 @@ def read(pictures: Pictures, ocr: OcrName) -> Reading:
 
 def _with_raw(lines: Sequence[TextLine], raw: np.ndarray, ocr: OcrName) -> Sequence[TextLine]:
     """A clear frame in a type that the restorer does not know reads better raw."""
-    longest = sorted(lines, key=lambda line: len(line.text))[-_LINES_TRIED_RAW:]
-    tried = read_boxes(raw, [line.box for line in longest], ocr=ocr)
-    if not any(_is_better(new, old, ocr) for new, old in zip(tried, longest, strict=True)):
-        return lines
-    again = read_boxes(raw, [line.box for line in lines], ocr=ocr)
-    return [
-        new if _is_better(new, old, ocr) else old for new, old in zip(again, lines, strict=True)
-    ]
+    by_length = sorted(lines, key=lambda line: len(line.text))
+    rest, longest = by_length[:-_LINES_TRIED_RAW], by_length[-_LINES_TRIED_RAW:]
+
+    def better_raw(some: Sequence[TextLine]) -> dict[TextLine, TextLine]:
+        again = read_boxes(raw, [line.box for line in some], ocr=ocr)
+        return {old: new for old, new in zip(some, again, strict=True) if _is_better(new, old, ocr)}
+
+    if better := better_raw(longest):
+        better |= better_raw(rest)
+    return [better.get(line, line) for line in lines]
 
 
 def _is_better(new: TextLine, old: TextLine, ocr: OcrName) -> bool:

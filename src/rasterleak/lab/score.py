@@ -6,10 +6,10 @@ import numpy as np
 
 from rasterleak.assessment import Alignment, Scores
 from rasterleak.errors import InputError
-from rasterleak.files.images import is_image, render
+from rasterleak.files.frames import is_frame
 from rasterleak.files.output import PathLike
 from rasterleak.frame import Box
-from rasterleak.lab.captures import is_frame, open_frame
+from rasterleak.lab.captures import open_picture
 from rasterleak.lab.known import open_screen
 from rasterleak.lab.options import Options
 from rasterleak.measure.alignment import align, to_screen_grid
@@ -35,9 +35,8 @@ def score(
     if not is_frame(candidate):
         raise InputError(candidate, "this is no picture. For a recording, run rasterleak assess.")
     options = Options(screen=screen, iq_image=iq_image, crop=crop)
-    frame, known = open_frame(candidate, options), open_screen(options)
+    picture, known = open_picture(candidate, options), open_screen(options)
     assert known.pixels is not None
-    picture = frame.data if is_image(candidate) and not iq_image else render(frame)
     same_size = picture.shape == known.pixels.shape[:2]
     alignment = align(picture, known.pixels)
     if alignment and not (same_size and _is_in_place(alignment)):

@@ -121,7 +121,7 @@ class Surveyor:
         modes = [
             mode
             for mode in self._likely_modes()
-            if all(abs(rate / mode.refresh_hz / mode.total_lines - 1) > 2e-3 for rate in locked_hz)
+            if all(abs(rate / mode.line_rate_hz - 1) > 2e-3 for rate in locked_hz)
         ]
         self.progress("Searching for the known display", 0.5)
         match = match_display(self.recording, modes, None if screen is None else to_grey(screen))

@@ -84,7 +84,7 @@ class _Band:
         self.anchors = tops * width + rows[tops].argmax(axis=1)
 
     def match(self, mode: VideoMode, screen: np.ndarray | None) -> Match | None:
-        nominal = mode.refresh_hz * mode.total_lines / self.step_hz
+        nominal = mode.line_rate_hz / self.step_hz
         errors = np.arange(-_DECOY_ERROR, _DECOY_ERROR, 0.5 / _TEETH.max() / nominal)
         offsets = np.rint(np.outer(nominal * (1 + errors), _TEETH)).astype(np.int64)
         weights = (np.abs(_TEETH) ** -0.5 / np.sum(1 / np.abs(_TEETH)) ** 0.5).astype(np.float32)

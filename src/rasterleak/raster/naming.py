@@ -23,7 +23,7 @@ def listed_modes(refresh_hz: float, total_lines: int) -> list[VideoMode]:
 
 def is_listed_line_rate(rate_hz: float) -> bool:
     """Whether a standard mode, or analogue television, draws its lines at about this rate."""
-    rates_hz = [mode.pixel_clock_hz / mode.total_columns for mode in MODES] + [15_625, 15_734]
+    rates_hz = [mode.line_rate_hz for mode in MODES] + [15_625, 15_734]
     return any(abs(rate_hz / listed - 1) < 1.5e-3 for listed in rates_hz)
 
 

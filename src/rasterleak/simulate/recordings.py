@@ -190,7 +190,7 @@ def _check(
 ) -> None:
     if link not in get_args(RecordedLink):
         raise SettingError(f"the link is one of {', '.join(get_args(RecordedLink))}, not {link!r}.")
-    if not mode.refresh_hz * mode.total_lines <= sample_rate_hz < math.inf:
+    if not mode.line_rate_hz <= sample_rate_hz < math.inf:
         raise SettingError("the sample rate must give at least a sample a line. Try 20M.")
     if not 0 < duration_s < math.inf:
         raise SettingError(f"the duration must be above 0 seconds, not {duration_s:g}.")

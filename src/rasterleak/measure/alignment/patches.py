@@ -11,6 +11,7 @@ import numpy as np
 from rasterleak.assessment import Alignment, Wrap
 from rasterleak.measure.alignment.features import detail, outline
 from rasterleak.measure.alignment.warp import warp
+from rasterleak.raster.spectra import peak_position
 
 _PATCH_PX = (40, 96)  # lines, columns
 _REACH_PX = (8, 12)
@@ -128,15 +129,7 @@ def _peak(surface: np.ndarray) -> tuple[float, float, float]:
     y, x = divmod(int(surface.argmax()), surface.shape[1])
     if not (0 < y < surface.shape[0] - 1 and 0 < x < surface.shape[1] - 1):
         return x, y, 0.0
-
-    def vertex(before: float, top: float, after: float) -> float:
-        return (before - after) / (2 * (before - 2 * top + after) or 1)
-
-    return (
-        x + vertex(*surface[y, x - 1 : x + 2]),
-        y + vertex(*surface[y - 1 : y + 2, x]),
-        surface[y, x],
-    )
+    return peak_position(surface[y], x), peak_position(surface[:, x], y), surface[y, x]
 
 
 def _fit_affine(
