@@ -24,6 +24,12 @@ _BY_FREQUENCY = list("etaoinsrhldcumfpgwybvkxjqz")
 _FREQUENCIES = np.exp(-np.arange(26) / 9) / np.exp(-np.arange(26) / 9).sum()
 _WORD_LENGTHS = (1, 2, 2, 2, 3, 3, 3, 3, 4, 4, 4, 5, 5, 6, 6, 7, 7, 8, 9, 10, 11)
 _SYMBOLS = list(string.ascii_letters * 3 + string.digits * 2 + string.punctuation)
+_ACCENTS = (
+    str.maketrans("aiy", "áíý"),
+    str.maketrans("csz", "čšž"),
+    str.maketrans("aou", "äöü"),
+    str.maketrans("ec", "éç"),
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,6 +63,8 @@ class Lettering:
             word = word.upper() if form < 0.09 else word.capitalize()
         elif form < 0.27:
             word = f"({word})"
+        elif form < 0.33:
+            word = word.translate(_ACCENTS[rng.integers(len(_ACCENTS))])
         return word + ",,,...:;-?/"[rng.integers(11)] if ending < 0.14 else word
 
 
@@ -86,7 +94,7 @@ def load_lettering(fonts: Iterable[Path] = (), words: Iterable[Path] = ()) -> Le
         latin = {
             file: _STYLE_SHARES.get(face.style_name, 1.0)
             for file, face in faces.items()
-            if all(face.get_char_index(ord(letter)) for letter in "aZ7é@")
+            if all(face.get_char_index(ord(letter)) for letter in "aZ7é@š")  # dingbats lack š
         }
         if not latin:
             raise InputError(source, "holds no TrueType or OpenType font with Latin letters.")

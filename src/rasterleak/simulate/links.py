@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Literal
 
+import cv2
 import numpy as np
 
 from rasterleak.modes import VideoMode
@@ -26,8 +27,10 @@ class Link:
     limited_range: bool = False  # levels are sent as 16 to 235
 
 
-def random_link(rng: np.random.Generator, kind: LinkKind = "tmds") -> Link:
-    """Draw a cable and a harmonic.
+def random_link(
+    rng: np.random.Generator, kind: LinkKind = "tmds", harmonic: int | None = None
+) -> Link:
+    """Draw a cable and, unless it is given, a harmonic.
 
     Phases are counted from bit 8, the XOR flag. It is what tells black from white on the wire,
     and fits to real frames find that a receiver's picture lies along it.
@@ -36,7 +39,7 @@ def random_link(rng: np.random.Generator, kind: LinkKind = "tmds") -> Link:
     lanes *= np.exp(-1j * np.angle(lanes.sum()))
     if kind == "vga":
         return Link(lanes)
-    harmonic = rng.choice(np.arange(1, 10), p=_HARMONIC_SHARES)
+    harmonic = harmonic or rng.choice(np.arange(1, 10), p=_HARMONIC_SHARES)
     phases = np.exp(-2j * np.pi * harmonic * (np.arange(10) - 8) / 10)
     bits = lanes[:, None] * phases * (1 + rng.uniform(0, 0.2) * complex_normal(rng, (3, 10)))
     if rng.random() < 0.45:
@@ -60,18 +63,18 @@ def emit(screen: np.ndarray, link: Link, mode: VideoMode | None = None) -> np.nd
     picture = emission[:height, :width]
     sent = np.arange(256) * (219 / 255) + 16.5 if link.limited_range else np.arange(256)
     for lane in range(3):
-        levels = sent.astype(np.uint8)[screen[..., lane]]
+        levels = cv2.LUT(screen[..., lane], sent.astype(np.uint8))
         if link.level_weights[lane]:
             picture += np.complex64(link.level_weights[lane] / 255) * levels
         if link.bit_weights is None:
             continue
         values = ((2 * _BITS - 1) @ link.bit_weights[lane]).astype(np.complex64)
         symbols = tmds.encode(levels)
-        picture += values[symbols]
+        picture += values.take(symbols)
         blanking = values[tmds.CONTROL_SYMBOLS[0]]
         if link.edge_weights is not None:
             edges = (_BITS @ link.edge_weights[lane]).astype(np.complex64)
-            picture += edges[_changes(symbols)]
+            picture += edges.take(_changes(symbols))
             blanking += edges[_changes(tmds.CONTROL_SYMBOLS[:1])[0]]
         emission[:height, width:] += blanking
         emission[height:] += blanking

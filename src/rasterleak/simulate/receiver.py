@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import partial
 
 import cv2
 import numpy as np
@@ -31,18 +32,14 @@ class Receiver:
     phase_drift_rad: float = 0.0  # from one line to the next
     jitter_px: float = 0.0
     line_blend: float = 0.0  # the share of a neighbouring line that resizing mixes in
+    blur_px: float = 0.0  # along the line, also from resizing
+    grain: float = 0.0  # white noise that is added to the finished frame
     holds_samples: bool = False  # each sample is repeated until the next, as TempestSDR does
 
 
 def random_receiver(rng: np.random.Generator, *, size_px: float = 16) -> Receiver:
     """Draw a receiver. Only large text gets a narrow band or much noise: small text is lost."""
-
-    def between(low: float, high: float) -> float:
-        return float(np.exp(rng.uniform(np.log(low), np.log(high))))
-
-    def sometimes(share: float, low: float, high: float) -> float:
-        return between(low, high) if rng.random() < share else 0.0
-
+    between, sometimes = partial(_between, rng), partial(_sometimes, rng)
     kind = _KINDS[rng.choice(3, p=(0.68, 0.1, 0.22))]
     narrowest = float(np.clip(4.5 / size_px, 0.08, 0.33))
     noises = ((0.15, 0.8), (0.02, 0.2), (0.5, max(1.2, size_px / 10)))
@@ -59,7 +56,26 @@ def random_receiver(rng: np.random.Generator, *, size_px: float = 16) -> Receive
         phase_drift_rad=sometimes(0.4, 0.002, 0.06),
         jitter_px=sometimes(0.35, 0.1, 0.7),
         line_blend=sometimes(0.25, 0.08, 0.5),
+        blur_px=sometimes(0.5, 0.3, 0.7),
+        grain=sometimes(0.1, 0.1, max(1.5, size_px / 8)),
         holds_samples=kind == "magnitude" and rng.random() < 0.55,
+    )
+
+
+def usual_receiver(rng: np.random.Generator) -> Receiver:
+    """Draw a radio that is tuned well, with raster software that shows the magnitude."""
+    return Receiver(
+        samples_per_px=_between(rng, 0.34, 0.5),
+        carrier=_between(rng, 2.5, 10),
+        phase_rad=np.pi * (rng.random() < 0.6) + rng.normal(0, 0.3),
+        noise=_between(rng, 0.12, 0.8),
+        tones=_sometimes(rng, 0.2, 0.05, 0.3),
+        stripes=_sometimes(rng, 0.15, 0.05, 0.4),
+        jitter_px=_sometimes(rng, 0.3, 0.1, 0.4),
+        line_blend=_sometimes(rng, 0.2, 0.08, 0.4),
+        blur_px=_sometimes(rng, 0.8, 0.38, 0.65),
+        grain=_sometimes(rng, 0.12, 0.1, 1.2),
+        holds_samples=rng.random() < 0.7,
     )
 
 
@@ -72,8 +88,10 @@ def receive(emission: np.ndarray, receiver: Receiver, rng: np.random.Generator) 
     detail = _detail(signal, receiver.samples_per_px) or 1
     signal *= np.complex64(np.exp(1j * receiver.phase_rad) / detail)
     signal += receiver.carrier
-    noise = filter_lines(complex_normal(rng, emission.shape), band / np.sqrt(np.mean(band**2)))
-    noise *= receiver.noise
+    # Uniform numbers are quicker to draw, and the transform makes them Gaussian.
+    spectrum = (rng.random((lines, 2 * columns), np.float32) - 0.5).view(np.complex64)
+    spectrum *= (band * receiver.noise * np.sqrt(6 / np.mean(band**2))).astype(np.float32)
+    noise = fft.ifft(spectrum, norm="ortho", overwrite_x=True)
     if receiver.stripes:
         gain, level, hiss = (receiver.stripes * _bands(rng, lines) for _ in range(3))
         signal *= np.exp(0.1 * gain)
@@ -99,6 +117,14 @@ def receive(emission: np.ndarray, receiver: Receiver, rng: np.random.Generator) 
         return Frame(_redraw(planes, receiver, rng).view(np.complex64)[..., 0], "complex")
     detected = np.abs(signal) if receiver.kind == "magnitude" else signal.real.copy()
     return Frame(_redraw(detected, receiver, rng), receiver.kind)
+
+
+def _between(rng: np.random.Generator, low: float, high: float) -> float:
+    return float(np.exp(rng.uniform(np.log(low), np.log(high))))
+
+
+def _sometimes(rng: np.random.Generator, share: float, low: float, high: float) -> float:
+    return _between(rng, low, high) if rng.random() < share else 0.0
 
 
 def _detail(signal: np.ndarray, samples_per_px: float) -> float:
@@ -129,15 +155,25 @@ def _redraw(image: np.ndarray, receiver: Receiver, rng: np.random.Generator) -> 
     lines, columns = image.shape[:2]
     rows = np.arange(lines)[:, None]
     across = np.arange(columns) + rng.normal(0, receiver.jitter_px, (lines, 1))
-    if receiver.holds_samples:
-        offsets = rows * rng.random() + rng.random()
-        across = np.rint(across * receiver.samples_per_px + offsets) - offsets
-        across /= receiver.samples_per_px
     down = np.broadcast_to(rows + receiver.line_blend * rng.choice((-1, 1)), across.shape)
-    return cv2.remap(
-        image,
-        across.astype(np.float32),
-        down.astype(np.float32, order="C"),
-        cv2.INTER_LINEAR,
-        borderMode=cv2.BORDER_REFLECT_101,
-    )
+    down = down.astype(np.float32, order="C")
+
+    def at(places: np.ndarray) -> np.ndarray:
+        return cv2.remap(
+            image, places.astype(np.float32), down, cv2.INTER_LINEAR, None, cv2.BORDER_REFLECT_101
+        )
+
+    if receiver.holds_samples:
+        rate, offsets = receiver.samples_per_px, (rows * rng.random() + rng.random()) % 1
+        samples = (across * rate + offsets).astype(np.float32)
+        before = np.floor(samples)
+        share = np.clip((samples - before - 0.5) / rate + 0.5, 0, 1)  # of the pixel, for the next
+        drawn = at((before - offsets) / rate)
+        drawn += ((at((before + 1 - offsets) / rate) - drawn).T * share.T).T
+    else:
+        drawn = at(across)
+    if receiver.blur_px:
+        drawn = cv2.GaussianBlur(drawn, (5, 1), receiver.blur_px)
+    if receiver.grain:
+        drawn += np.float32(receiver.grain) * rng.standard_normal(drawn.shape, np.float32)
+    return drawn

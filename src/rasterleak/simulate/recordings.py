@@ -179,6 +179,11 @@ def _quantise(values: np.ndarray, bits: int | None) -> np.ndarray:
     return (counts / levels).view(values.dtype)
 
 
+def check_snr(snr_db: float) -> None:
+    if not -200 <= snr_db <= 200:
+        raise SettingError(f"the SNR must be from -200 to 200 dB, not {snr_db:g}.")
+
+
 def _check(
     mode: VideoMode,
     link: str,
@@ -194,8 +199,7 @@ def _check(
         raise SettingError("the sample rate must give at least a sample a line. Try 20M.")
     if not 0 < duration_s < math.inf:
         raise SettingError(f"the duration must be above 0 seconds, not {duration_s:g}.")
-    if not -200 <= snr_db <= 200:
-        raise SettingError(f"the SNR must be from -200 to 200 dB, not {snr_db:g}.")
+    check_snr(snr_db)
     if harmonic < 1:
         raise SettingError(f"the harmonic is 1 or more, not {harmonic}.")
     if bits is not None and not 2 <= bits <= 24:

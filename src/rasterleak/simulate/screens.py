@@ -16,7 +16,7 @@ from rasterleak.simulate.lettering import (
     draw_lines,
 )
 
-Style = Literal["page", "desktop", "terminal", "photograph"]
+Style = Literal["page", "desktop", "terminal", "photograph", "thumbnails"]
 
 _STYLES: tuple[Style, ...] = ("page", "desktop", "terminal", "photograph")
 _SMOOTHINGS: tuple[Smoothing, ...] = ("hinted", "grey", "lcd", "none")
@@ -77,6 +77,9 @@ def random_screen(
     if style == "photograph":
         screen.fill(photograph(rng, width, height))
         return screen
+    if style == "thumbnails":
+        _draw_thumbnails(rng, screen)
+        return screen
     dark_share = {"page": 0.0, "desktop": 0.35, "terminal": 1.0}[style]
     _draw_panel(rng, screen, size_px, lettering, dark_share, plain=style != "desktop")
     for _ in range(rng.integers(1, 5) if style == "desktop" else 0):
@@ -111,6 +114,16 @@ def photograph(rng: np.random.Generator, width: int, height: int) -> np.ndarray:
     return np.clip(shaded, 0, 255).astype(np.uint8)
 
 
+def _draw_thumbnails(rng: np.random.Generator, screen: Screen) -> None:
+    """Rows of 32×32 photographs, enlarged."""
+    height, width = screen.coverage.shape
+    size, gap = 32 * int(rng.integers(1, 6)), int(rng.integers(2, 24))
+    for top in range(gap, height, size + gap):
+        for left in range(gap, width, size + gap):
+            small = cv2.resize(photograph(rng, 32, 32), (size, size))
+            screen.part(left, top, size, size).fill(small[: height - top, : width - left])
+
+
 def _draw_panel(
     rng: np.random.Generator,
     panel: Screen,
@@ -142,13 +155,9 @@ def _draw_panel(
             lettering.random_text(rng, int(_line_fill(rng) * width / size * 2.3), prose=prose)
             for _ in range(min(rows, (height - top) // pitch + 1))
         ]
+        font, area = lettering.random_font(rng), block.coverage.shape[::-1]
         text = draw_lines(
-            lines,
-            *block.coverage.shape[::-1],
-            font=lettering.random_font(rng),
-            size_px=size,
-            pitch_px=pitch,
-            smoothing=smoothing,
+            lines, *area, font=font, size_px=size, pitch_px=pitch, smoothing=smoothing
         )
         block.write(text, _colour(rng, dark=not dark, pure_share=0.7 if plain else 0.35), gamma)
         top += rows * pitch + int(rng.exponential(size / 3 if rng.random() < 0.8 else 50))
