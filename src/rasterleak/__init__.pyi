@@ -11,11 +11,14 @@ from .denoise.model import Model as Model
 from .denoise.model import load_model as load_model
 from .denoise.restore import Restored as Restored
 from .denoise.restore import restore as restore
+from .denoise.trace import DenoisedTrace as DenoisedTrace
+from .denoise.trace import denoise_trace as denoise_trace
 from .errors import InputError as InputError
 from .errors import MissingDependencyError as MissingDependencyError
 from .errors import RasterleakError as RasterleakError
 from .errors import SettingError as SettingError
 from .files.cards import read_card as read_card
+from .files.datasets import read_manifest as read_manifest
 from .files.frames import load_frame as load_frame
 from .files.frames import save_frame as save_frame
 from .files.images import read_frame_image as read_frame_image
@@ -32,11 +35,14 @@ from .frame import Frame as Frame
 from .lab.assess import assess as assess
 from .lab.cards import write_cards as write_cards
 from .lab.compare import compare as compare
+from .lab.dataset import make_dataset as make_dataset
 from .lab.demo import demo as demo
 from .lab.denoise import denoise_files as denoise_files
 from .lab.options import Options as Options
 from .lab.raster import raster_file as raster_file
 from .lab.score import score as score
+from .lab.score_trace import TraceScores as TraceScores
+from .lab.score_trace import score_trace as score_trace
 from .lab.simulate import simulate_file as simulate_file
 from .lab.sweep import sweep as sweep
 from .measure.alignment import align as align
@@ -45,6 +51,9 @@ from .measure.ocr import read_text as read_text
 from .measure.scores import psnr_db as psnr_db
 from .measure.scores import score_picture as score_picture
 from .measure.scores import ssim as ssim
+from .measure.traces import best_linear_filter as best_linear_filter
+from .measure.traces import match_channels as match_channels
+from .measure.traces import trace_error as trace_error
 from .modes import MODES as MODES
 from .modes import VideoMode as VideoMode
 from .modes import parse_mode as parse_mode
@@ -56,6 +65,7 @@ from .raster.blanking import crop_to_picture as crop_to_picture
 from .raster.blanking import find_active_area as find_active_area
 from .recording import Recording as Recording
 from .simulate.cards import make_card as make_card
+from .simulate.conducted import simulate_conducted as simulate_conducted
 from .simulate.frames import simulate_frame as simulate_frame
 from .simulate.recordings import simulate_recording as simulate_recording
 from .simulate.screens import random_screen as random_screen

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 
 class RasterleakError(Exception):
@@ -27,3 +29,12 @@ class SettingError(RasterleakError, ValueError):
 
 class MissingDependencyError(RasterleakError):
     """An optional package is needed. The message gives the install command."""
+
+
+@contextmanager
+def blaming(path: str | os.PathLike[str]) -> Iterator[None]:
+    """Put a file's name to what is found wrong with its samples."""
+    try:
+        yield
+    except SettingError as error:
+        raise InputError(path, str(error)) from error

@@ -1,16 +1,13 @@
 """Commands that give verdicts: `demo`, `assess`, `compare` and `sweep`."""
 
-import inspect
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import typer
 
 import rasterleak
-from rasterleak.cli.frames import Crop, IqImage, ModelFile, Ocr, OutputFolder, parse_box
-from rasterleak.cli.options import CenterFrequency, Channel, Datatype, SampleRate
-from rasterleak.cli.recordings import Duration, Mode, Start
+from rasterleak.cli.options import ASSESSING, OutputFolder, with_options
 from rasterleak.cli.terminal import progress_bar, say
 
 commands = typer.Typer()
@@ -21,66 +18,17 @@ FailOn = Annotated[
 ]
 
 
-def _file(kind: str, text: str) -> Any:
-    return typer.Option(metavar=kind, help=text)
-
-
-def _settings(
-    screen: Annotated[
-        Path | None, _file("PNG", "What the display showed, to score against.")
-    ] = None,
-    model: ModelFile = None,
-    ocr: Ocr = "rapidocr",
-    mode: Mode = None,
-    ambient: Annotated[Path | None, _file("FILE", "A recording made with the device off.")] = None,
-    bench: Annotated[Path | None, _file("TOML", "The set-up, to state in the report.")] = None,
-    iq_image: IqImage = False,
-    crop: Crop = None,
-    start: Start = None,
-    duration: Duration = None,
-    sample_rate: SampleRate = None,
-    center_frequency: CenterFrequency = None,
-    datatype: Datatype = None,
-    channel: Channel = None,
-) -> dict[str, Any]:
-    """The options that the commands share, as the keywords of their functions."""
-    return {
-        "screen": screen,
-        "model": model,
-        "ocr": ocr,
-        "mode": mode,
-        "ambient": ambient,
-        "bench": bench,
-        "iq_image": iq_image,
-        "crop": parse_box(crop),
-        "start_s": start,
-        "duration_s": duration,
-        "sample_rate_hz": sample_rate,
-        "center_frequency_hz": center_frequency,
-        "datatype": datatype,
-        "channel": channel,
-    }
-
-
-def _with_settings(command: Callable[..., None]) -> Callable[..., None]:
-    """Give a command those options in place of its `**options`."""
-    *own, _ = inspect.signature(command).parameters.values()
-    shared = inspect.signature(_settings).parameters.values()
-    command.__signature__ = inspect.Signature([*own, *shared])  # type: ignore[attr-defined]
-    command.__annotations__ |= _settings.__annotations__
-    return command
-
-
 @commands.command()
-def demo(output: OutputFolder = Path("demo"), ocr: Ocr = "rapidocr") -> None:
+@with_options("ocr")
+def demo(output: OutputFolder = Path("demo"), **options: Any) -> None:
     """Simulate a recording, assess it and write the report."""
     with progress_bar() as progress:
-        assessment = rasterleak.demo(output, ocr=ocr, progress=progress)
+        assessment = rasterleak.demo(output, progress=progress, **options)
     _tell(assessment, output)
 
 
 @commands.command()
-@_with_settings
+@with_options(*ASSESSING)
 def assess(
     capture: Annotated[Path, typer.Argument(metavar="INPUT", help="A recording or a frame.")],
     output: OutputFolder,
@@ -89,13 +37,13 @@ def assess(
 ) -> None:
     """Say what can be read from a recording or a frame, and write a report."""
     with progress_bar() as progress:
-        found = rasterleak.assess(capture, output=output, progress=progress, **_settings(**options))
+        found = rasterleak.assess(capture, output=output, progress=progress, **options)
     _tell(found, output)
     _fail_if([found.verdict], fail_on)
 
 
 @commands.command()
-@_with_settings
+@with_options(*ASSESSING)
 def compare(
     before: Annotated[Path, typer.Argument(help="An input, or a folder from assess or sweep.")],
     after: Annotated[Path, typer.Argument(help="The same, after the change.")],
@@ -105,7 +53,7 @@ def compare(
 ) -> None:
     """Show whether a countermeasure helped. --fail-on judges AFTER."""
     with progress_bar() as progress:
-        found = rasterleak.compare(before, after, output, progress=progress, **_settings(**options))
+        found = rasterleak.compare(before, after, output, progress=progress, **options)
     say(f"{found.change}: {found.summary}")
     for note in found.differences[0].notes if len(found.differences) == 1 else ():
         say(f"Note: {note}")
@@ -114,7 +62,7 @@ def compare(
 
 
 @commands.command()
-@_with_settings
+@with_options(*ASSESSING)
 def sweep(
     inputs: Annotated[
         list[Path],
@@ -124,7 +72,9 @@ def sweep(
     workers: Annotated[
         int | None, typer.Option(help="Local processes. Default: one a core.")
     ] = None,
-    scheduler: Annotated[str | None, _file("ADDRESS", "Run on this Dask scheduler.")] = None,
+    scheduler: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler.")
+    ] = None,
     fail_on: FailOn = None,
     **options: Any,
 ) -> None:
@@ -136,7 +86,7 @@ def sweep(
             workers=workers,
             scheduler=scheduler,
             progress=progress,
-            **_settings(**options),
+            **options,
         )
     for rank, row in enumerate(ranked.results, 1):
         if row.error:

@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from rasterleak.cli import assessing, frames, info, recordings, training
+from rasterleak.cli import assessing, denoising, recordings, simulating, training
 from rasterleak.cli.terminal import say
 from rasterleak.errors import RasterleakError
 
@@ -16,7 +16,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-for group in (assessing, frames, info, recordings, training):
+for group in (assessing, recordings, denoising, simulating, training):
     app.add_typer(group.commands)
 
 

@@ -8,6 +8,7 @@ import numpy as np
 from rasterleak.frame import Frame
 
 NORMALISATION = "local-contrast"
+STRETCHED = "stretched"  # the other normalisation: the frame as `render` draws it
 INPUTS = ("detail", "quadrature", "level")
 
 _LEVEL_WINDOW = (129, 1)  # columns, lines: along one line, so that stripes stay out of the detail

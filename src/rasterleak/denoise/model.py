@@ -11,7 +11,7 @@ from typing import Annotated, Any
 import msgspec
 import numpy as np
 
-from rasterleak.denoise.runtime import open_session
+from rasterleak.denoise.runtime import open_session, run_in_tiles
 from rasterleak.errors import InputError
 from rasterleak.files.output import PathLike
 from rasterleak.files.stored import decode
@@ -19,9 +19,15 @@ from rasterleak.files.stored import decode
 FORMAT = 1
 METADATA_KEY = "rasterleak"
 MAX_MODEL_BYTES = 500_000_000
-SHIPPED_RESTORER = Path(__file__).with_name("restorer.onnx")
+SHIPPED = {
+    "restorer": Path(__file__).with_name("restorer.onnx"),
+    "trace-denoiser": Path(__file__).with_name("s-dncnn.onnx"),
+    "line-denoiser": Path(__file__).with_name("line-denoiser.onnx"),
+}
 
+_TILE_PX = (1024, 2048)
 _Pixels = Annotated[int, msgspec.Meta(gt=0, le=4096)]
+_Samples = Annotated[int, msgspec.Meta(ge=512, le=1 << 17)]
 
 
 @dataclass(frozen=True)
@@ -33,9 +39,13 @@ class ModelDescription:
     inputs: list[str]
     outputs: list[str]
     normalisation: str
-    cell_px: tuple[_Pixels, _Pixels]  # the input's lines and columns are multiples of these
-    margin_px: tuple[_Pixels, _Pixels]  # the surroundings that a tile needs
-    training: list[dict[str, Any]]  # each run that made these weights, oldest first
+    cell_px: tuple[_Pixels, _Pixels] = (
+        1,
+        1,
+    )  # the input's lines and columns are multiples of these
+    margin_px: tuple[_Pixels, _Pixels] = (1, 1)  # the surroundings that a tile needs
+    window: _Samples = 2000  # what a trace denoiser sees at a time
+    training: tuple[dict[str, Any], ...] = ()  # each run that made these weights, oldest first
     format: int = FORMAT
 
 
@@ -56,11 +66,19 @@ class Model:
             raise InputError(self.path, "this model is damaged: its output is not what it states.")
         return result
 
+    def run_in_tiles(self, planes: np.ndarray) -> np.ndarray:
+        """`run` on a picture of any size."""
+        cell_px, margin_px = self.description.cell_px, self.description.margin_px
+        return run_in_tiles(
+            self.run, planes, cell_px=cell_px, margin_px=margin_px, tile_px=_TILE_PX
+        )
 
-def load_model(model: Model | PathLike | None = None, *, kind: str = "restorer") -> Model:
-    """Open a model file, or the shipped restorer, and check that it is of the kind needed."""
+
+def load_model(model: Model | PathLike | None = None, *kinds: str) -> Model:
+    """Open a model file, or the shipped model, of one of these kinds; by default, a restorer."""
+    kinds = kinds or ("restorer",)
     if not isinstance(model, Model):
-        path = Path(model or SHIPPED_RESTORER)
+        path = Path(model or SHIPPED[kinds[0]])
         try:
             status = path.stat()
             if status.st_size > MAX_MODEL_BYTES:
@@ -68,13 +86,13 @@ def load_model(model: Model | PathLike | None = None, *, kind: str = "restorer")
             model = _load(path, status.st_ino, status.st_mtime_ns)
         except OSError as error:
             raise InputError(path, f"{error.strerror}.") from error
-    if model.description.kind != kind:
-        found = model.description.kind
+    if model.description.kind not in kinds:
+        found, kind = model.description.kind, kinds[0]
         raise InputError(model.path, f"this model is of the kind {found!r}; a {kind} is needed.")
     return model
 
 
-@lru_cache(maxsize=2)
+@lru_cache(maxsize=4)
 def _load(path: Path, *version: int) -> Model:
     content = path.read_bytes()
     try:

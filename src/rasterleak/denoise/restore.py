@@ -8,14 +8,13 @@ import cv2
 import numpy as np
 
 from rasterleak.denoise.ghosts import without_ghost
-from rasterleak.denoise.inputs import INPUTS, NORMALISATION, normalise
+from rasterleak.denoise.inputs import INPUTS, NORMALISATION, STRETCHED, normalise
 from rasterleak.denoise.model import Model, load_model
-from rasterleak.denoise.runtime import run_in_tiles
 from rasterleak.errors import InputError, SettingError
+from rasterleak.files.images import dark_on_light, render
 from rasterleak.files.output import PathLike
 from rasterleak.frame import Frame
 
-_TILE_PX = (1024, 2048)
 _SMALLEST_HALVED_PX = 64
 _SURENESS_WINDOW = (97, 25)  # columns and lines, at half size
 _FULL_LEAD = 0.06  # in sureness, at which only the half-size result counts
@@ -36,7 +35,11 @@ def restore(frame: Frame | np.ndarray, *, model: Model | PathLike | None = None)
         raise SettingError("this frame holds values that are not finite.")
     model = load_model(model)
     stated = model.description
-    if stated.inputs != list(INPUTS) or stated.normalisation != NORMALISATION:
+    form = (stated.normalisation, tuple(stated.inputs), len(stated.outputs))
+    if form == (STRETCHED, ("grey",), 1):  # the video-frames paper's networks
+        picture = model.run_in_tiles(render(frame)[None])[0]
+        return Restored(picture, dark_on_light(picture))
+    if form != (NORMALISATION, INPUTS, 2):
         raise InputError(model.path, "this model takes inputs that this rasterleak cannot make.")
     planes = _run(model, frame)
     if (cleaner := without_ghost(frame, planes[1])) is not None:
@@ -47,14 +50,7 @@ def restore(frame: Frame | np.ndarray, *, model: Model | PathLike | None = None)
 
 
 def _run(model: Model, frame: Frame) -> np.ndarray:
-    stated = model.description
-    return run_in_tiles(
-        model.run,
-        normalise(frame),
-        cell_px=stated.cell_px,
-        margin_px=stated.margin_px,
-        tile_px=_TILE_PX,
-    )
+    return model.run_in_tiles(normalise(frame))
 
 
 def _halved(frame: Frame) -> Frame:

@@ -74,6 +74,11 @@ def render(frame: Frame) -> np.ndarray:
     return np.clip((grey - low) / ((high - low) or 1), 0, 1, dtype=np.float32)
 
 
+def dark_on_light(picture: np.ndarray) -> np.ndarray:
+    """Text is the minority, so it pulls the mean away from the median towards its own side."""
+    return picture if picture.mean() <= np.median(picture) else 1 - picture
+
+
 def encode_png(pixels: np.ndarray, text: Mapping[str, str] | None = None) -> bytes:
     """An 8-bit PNG, with `text` in its text chunks."""
     chunks = PngImagePlugin.PngInfo()

@@ -39,6 +39,8 @@ def staged(folder: PathLike) -> Iterator[Path]:
         scratch = Path(tempfile.mkdtemp(prefix=".rasterleak-", dir=folder))
         yield scratch
         for path in sorted(scratch.iterdir()):
+            if path.is_dir() and (folder / path.name).is_dir():  # it goes with the scratch folder
+                (folder / path.name).replace(Path(tempfile.mkdtemp(dir=scratch), path.name))
             path.replace(folder / path.name)
     except OSError as error:
         raise InputError(folder, f"cannot write here: {error.strerror or error}.") from error

@@ -40,6 +40,11 @@ def examine(
     return found or cropped
 
 
+def on_screen_grid(frame: Frame, alignment: Alignment) -> Frame:
+    data = to_screen_grid(frame.data, alignment, fill=frame.data.mean())
+    return replace(frame, data=data, active_area=None)
+
+
 def _restored(frame: Frame, model: Model) -> Examined:
     restored = restore(frame, model=model)
     return Examined(frame, Pictures(render(frame), restored.picture, restored.ink))
@@ -50,8 +55,7 @@ def _aligned(examined: Examined, model: Model, screen: np.ndarray) -> Examined |
     alignment = align(pictures.raster, screen, ink=pictures.ink)
     if alignment is None:
         return None
-    data = to_screen_grid(frame.data, alignment, fill=frame.data.mean())
-    frame = replace(frame, data=data, active_area=None)
+    frame = on_screen_grid(frame, alignment)
     distortion = np.abs(np.array(alignment.matrix)[:, :2] - np.eye(2)).max()
     if distortion > _MOST_DISTORTION or alignment.wrap != "none":
         return replace(_restored(frame, model), alignment=alignment)

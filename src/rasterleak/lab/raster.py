@@ -7,7 +7,7 @@ from pathlib import Path
 
 import cv2
 
-from rasterleak.errors import InputError, SettingError
+from rasterleak.errors import blaming
 from rasterleak.files import stored
 from rasterleak.files.frames import save_frame
 from rasterleak.files.images import render, to_bytes, write_image
@@ -53,14 +53,12 @@ def raster_file(
     )
     outputs = [Path(output) / name for name in (_PICTURE, _FRAME, _FACTS)]
     protect_inputs(outputs, recording_files(path))
-    try:
+    with blaming(path):
         recording = stretch(recording, start_s, duration_s)
         detection = detect(recording, mode=mode, thorough=False, progress=progress)
         frame = None
         if detection.timings:
             frame = rasterize(recording, detection.timings[0], method=method, progress=progress)
-    except SettingError as error:
-        raise InputError(path, str(error)) from error
     detection = replace(detection, notes=(*recording.notes, *detection.notes))
     if frame is not None:
         frame = replace(frame, notes=tuple(dict.fromkeys((*detection.notes, *frame.notes))))

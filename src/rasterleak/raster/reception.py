@@ -58,7 +58,7 @@ def receive(recording: Recording, timing: Timing, pixels: int, progress: Progres
             "outside that band is taken to be like the noise in it."
         )
     found, other = _acquire_both(samples, period)
-    if found is not None and not samples.is_complex and not _is_baseband(found):
+    if found is not None and not samples.is_complex and not is_baseband(found):
         middle_hz = samples.sample_rate_hz / 4
         samples, period = views.narrowed(samples, middle_hz, 2), period / 2
         found, other = _acquire_both(samples, period)
@@ -101,7 +101,7 @@ def _steadiness(reception: Reception) -> int:
     return max(sum(map(len, reception.tracks)) - breaks, 1)
 
 
-def _is_baseband(found: Acquisition) -> bool:
+def is_baseband(found: Acquisition) -> bool:
     """Whether a real recording repeats as it is, with no mixer between it and the display."""
     positive = found.repeating[1 : len(found.repeating) // 2]
     is_low = positive[: len(positive) // 32].sum() > 0.3 * positive.sum()

@@ -148,3 +148,37 @@ def narrowed(recording: Recording, middle_hz: float, factor: int) -> Recording:
 
     rate_hz = recording.sample_rate_hz / factor
     return Recording(read, recording.samples // factor, rate_hz, is_complex)
+
+
+def filtered(recording: Recording, taps: np.ndarray, first_lag: int, offset: float) -> Recording:
+    """A trace through a filter whose first tap has this delay. Its end samples are held."""
+
+    def read(start: int, count: int) -> np.ndarray:
+        first = start - first_lag - len(taps) + 1
+        places = np.arange(first, start + count - first_lag).clip(0, recording.samples - 1)
+        samples = recording.read(places[0], places[-1] - places[0] + 1)[places - places[0]]
+        size = fast_length(len(samples))
+        spectrum = np.fft.rfft(samples.astype(np.float64), size) * np.fft.rfft(taps, size)
+        return (np.fft.irfft(spectrum, size)[len(taps) - 1 :][:count] + offset).astype(np.float32)
+
+    return replace(recording, reader=read)
+
+
+def checked_trace(recording: Recording) -> Recording:
+    """A real-valued recording that raises an error where it is read and is not finite."""
+    if recording.is_complex:
+        raise SettingError(
+            "this recording is complex, and a trace is real-valued. For I/Q, run rasterleak "
+            "assess, or rasterleak raster and then denoise its raster.npz."
+        )
+    if recording.samples == 0:
+        raise SettingError("this trace has no samples.")
+
+    def read(start: int, count: int) -> np.ndarray:
+        samples = recording.reader(start, count)
+        if not (finite := np.isfinite(samples)).all():
+            number = start + int(finite.argmin()) + 1
+            raise SettingError(f"sample {number} of this trace is NaN or infinite.")
+        return samples
+
+    return replace(recording, reader=read)

@@ -1,4 +1,4 @@
-"""Plots, as SVG."""
+"""Plots."""
 
 from __future__ import annotations
 
@@ -14,6 +14,8 @@ from rasterleak.comparison import Outcome
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
+
+Curve = Sequence[tuple[int, float]]
 
 _COLOURS = ("#b3261e", "#1f5fa8")
 _MOST_HARMONICS = 40
@@ -70,6 +72,51 @@ def spectrum(sweeps: Mapping[str, Sequence[Outcome]]) -> bytes | None:
     if axes.get_legend_handles_labels()[0]:
         axes.legend()
     return _svg(figure)
+
+
+def learning_curves(runs: Mapping[str, tuple[Curve, Curve]], measure: str) -> bytes:
+    """Each run's loss and validation score, against its steps."""
+    figure, panels = _figure(2)
+    for name, curves in runs.items():
+        for panel, curve, marker in zip(panels, curves, ("", "o"), strict=True):
+            panel.plot(*np.reshape(curve, (-1, 2)).T, marker=marker, ms=3, lw=1, label=name)
+    panels[0].set(title="Training", xlabel="Step", ylabel="Loss")
+    panels[1].set(title="Validation", xlabel="Step", ylabel=measure)
+    if len(runs) > 1:
+        panels[1].legend()
+    return _svg(figure)
+
+
+def before_and_after(
+    times_s: np.ndarray,
+    waves: Sequence[np.ndarray],
+    pictures: Sequence[np.ndarray],
+    unit: str | None,
+) -> bytes:
+    """A PNG of a noisy and a denoised waveform, over the pictures made of them, if any."""
+    from matplotlib.figure import Figure
+    from matplotlib.ticker import EngFormatter
+
+    figure = Figure((20, 9.4 if pictures else 3.2), dpi=100)
+    rows = [1, 2.4] if pictures else [1]
+    edges = {"left": 0.045, "right": 0.995, "bottom": 0.02 if pictures else 0.12, "wspace": 0.1}
+    panels = figure.subplots(
+        len(rows), 2, squeeze=False, gridspec_kw={"height_ratios": rows, "hspace": 0.1, **edges}
+    )
+    figure.subplots_adjust(top=0.96 if pictures else 0.9)
+    for panel, title, wave in zip(panels[0], ("Before", "After"), waves, strict=True):
+        panel.plot(times_s, wave, _COLOURS[1], lw=0.5)
+        panel.set(title=title, ylim=panels[0, 0].get_ylim())
+        panel.set_ylabel(unit or "", parse_math=False)
+        panel.xaxis.set_major_formatter(EngFormatter("s"))
+    if pictures:
+        low, high = np.percentile(pictures[1][::4, ::4], (0.1, 99.9))
+        for panel, picture in zip(panels[1], pictures, strict=True):
+            panel.imshow(picture, "gray", vmin=low, vmax=high, interpolation_stage="data")
+            panel.set_axis_off()
+    buffer = io.BytesIO()
+    figure.savefig(buffer, format="png", pil_kwargs={"compress_level": 1})
+    return buffer.getvalue()
 
 
 def _mark_harmonics(axes: Axes, clock_mhz: float) -> None:

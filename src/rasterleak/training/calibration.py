@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 import itertools
 import shutil
 import time
@@ -17,27 +16,26 @@ import numpy as np
 
 from rasterleak.denoise.model import Model, load_model
 from rasterleak.denoise.restore import restore
-from rasterleak.errors import InputError, SettingError
+from rasterleak.errors import InputError
 from rasterleak.files.output import PathLike, protect_inputs, staged
-from rasterleak.files.pairs import Pair, list_pairs
-from rasterleak.frame import Frame
-from rasterleak.lab.captures import open_frame
-from rasterleak.lab.examine import examine
-from rasterleak.lab.known import Known, open_screen
+from rasterleak.files.pairs import list_pairs
+from rasterleak.lab.aligning import Aligned, align_pairs, require_screens
 from rasterleak.lab.options import Options
 from rasterleak.measure.ocr import OcrName
 from rasterleak.measure.scores import pooled_cer, score_picture
 from rasterleak.progress import Progress, silent
 from rasterleak.simulate.lettering import load_lettering
-from rasterleak.training.export import load_restorer, save_restorer
-from rasterleak.training.loop import Batches, Job, batched, checkpoint_of, fit
+from rasterleak.training.export import load_network, network_file
+from rasterleak.training.loop import Job, checkpoint_of, fit
 from rasterleak.training.optimiser import muon_with_adam
-from rasterleak.training.paired import Sample, paired_crops, screen_target
-from rasterleak.training.restorer import restorer_loss
-from rasterleak.training.simulated import CROP_PX, simulated_crops
+from rasterleak.training.paired import Sample, screen_target
+from rasterleak.training.restorer import Restorer, restorer_loss
+from rasterleak.training.restorer_plan import restorer_batches
+from rasterleak.training.settings import fingerprint
+from rasterleak.training.simulated import CROP_PX
 
 _RATE = 0.0015
-_BATCH_SIZE = 8  # half of it simulated, or the network would learn the few screens by heart
+_BATCH_SIZE = 8
 _HELD_OUT_SHARE = 0.25
 _MOST_CHECKED = 12  # frames
 _MOST_LINES_CHECKED = 24  # of each
@@ -86,16 +84,17 @@ def calibrate(
         [output], [base.path, *(path for pair in listed for path in vars(pair).values())]
     )
     lettering = load_lettering(map(Path, fonts), map(Path, words))
-    known = {
-        screen: open_screen(Options(screen=screen, mode=options.mode))
-        for screen in dict.fromkeys(pair.screen for pair in listed)
-    }
-    _require_two(pairs, len(known), "has")
-    frames, left_out = _align(
-        listed, known, base, options, 60 * minutes * _ALIGNING_SHARE, progress
+    require_screens(pairs, len({pair.screen for pair in listed}), 2, "has")
+    network = load_network(base)
+    if not isinstance(network, Restorer):
+        raise InputError(base.path, "only a model from train restorer or calibrate is calibrated.")
+    seconds = 60 * minutes * _ALIGNING_SHARE
+    aligned, left_out = align_pairs(
+        listed, options, least_px=CROP_PX, seconds=seconds, progress=progress
     )
-    screens = list(dict.fromkeys(pair.screen for pair in frames))
-    _require_two(pairs, len(screens), "aligned with", left_out)
+    known = {one.pair.screen: one.screen for one in aligned}
+    screens = list(known)
+    require_screens(pairs, len(screens), 2, "aligned with", left_out)
 
     progress("Reading the screens", 0)
     shuffled = (screens[index] for index in np.random.default_rng(seed).permutation(len(screens)))
@@ -103,44 +102,27 @@ def calibrate(
     held_out = list(itertools.islice(with_text, max(1, round(_HELD_OUT_SHARE * len(screens)))))
     if not held_out:
         raise InputError(pairs, "no screen here has text to check on. Use rasterleak card --count.")
-    checked = [
-        (frame, known[pair.screen]) for pair, frame in frames.items() if pair.screen in held_out
-    ]
+    checked = [one for one in aligned if one.pair.screen in held_out]
     check = partial(_check, checked[:_MOST_CHECKED], options.ocr, progress)
     started = time.monotonic()
     before = check(base)
     reserve_s = time.monotonic() - started + _EXPORT_S
 
-    targets = {
-        screen: screen_target(_pixels(known[screen]))
-        for screen in screens
-        if screen not in held_out
-    }
-    samples = [
-        Sample.of(frames.pop(p), targets[p.screen]) for p in list(frames) if p.screen in targets
-    ]
-
-    def batches(rng: np.random.Generator) -> Batches:
-        mixed = zip(paired_crops(rng, samples), simulated_crops(rng, lettering), strict=True)
-        return batched(itertools.chain.from_iterable(mixed), _BATCH_SIZE)
-
-    network = load_restorer(base)
-    names = repr(
-        [(pair.screen.name, pair.capture.name, pair.capture.stat().st_size) for pair in listed]
-    )
+    samples = _samples([one for one in aligned if one.pair.screen not in held_out])
+    del aligned
     job = Job(
         network,
         muon_with_adam(network, _RATE),
-        batches,
-        partial(restorer_loss, picture_weight=0.5),
-        identity=f"{base.sha256} on {hashlib.sha256(names.encode()).hexdigest()} from seed {seed}",
+        lambda rng: restorer_batches(rng, lettering, samples, _BATCH_SIZE),
+        restorer_loss,
+        f"{base.sha256} on {fingerprint(pair.capture for pair in listed)} from seed {seed}",
     )
     left_minutes = max(deadline - time.monotonic() - reserve_s, 6 * minutes) / 60
     history = fit(job, checkpoint_of(output), minutes=left_minutes, seed=seed, progress=progress)
     run = {"data": f"{len(samples)} frames of one bench", "seed": seed, **history.summary()}
     with TemporaryDirectory() as folder:
         tuned = Path(folder, "tuned.onnx")
-        save_restorer(network, tuned, [*base.description.training, run])
+        tuned.write_bytes(network_file(network, [*base.description.training, run]))
         after = check(load_model(tuned))
         improved = (after.cer, -after.ssim) < (before.cer, -before.ssim)
         with staged(output.parent) as scratch:
@@ -149,70 +131,21 @@ def calibrate(
     return Calibration(before, after, improved, len(samples), tuple(held_out), tuple(left_out))
 
 
-def _align(
-    pairs: Sequence[Pair],
-    known: dict[Path, Known],
-    model: Model,
-    options: Options,
-    seconds: float,
-    progress: Progress,
-) -> tuple[dict[Pair, Frame], list[tuple[Path, str]]]:
-    """Each capture on its screen's grid. Screens take turns, in case the time runs out."""
-    by_screen = (list(group) for _, group in itertools.groupby(pairs, lambda pair: pair.screen))
-    turns = [pair for turn in itertools.zip_longest(*by_screen) for pair in turn if pair]
-    deadline = time.monotonic() + seconds
-    frames, left_out = {}, []
-    for number, pair in enumerate(turns):
-        progress(f"Aligning {pair.capture.name}", number / len(turns))
-        screen = known[pair.screen]
-        if number >= min(len(known), 8) and time.monotonic() > deadline:
-            left_out.append((pair.capture, "there was no time for it. Raise --minutes."))
-            continue
-        if np.less(_pixels(screen).shape[:2], CROP_PX).any():
-            raise InputError(
-                pair.screen, f"a screen needs {CROP_PX[1]}×{CROP_PX[0]} pixels or more."
-            )
-        try:
-            frame = open_frame(pair.capture, options)
-            examined = examine(frame, model, mode=screen.mode, screen=screen.pixels)
-        except (InputError, SettingError) as error:
-            left_out.append((pair.capture, getattr(error, "cause", str(error))))
-            continue
-        if examined.alignment:
-            frames[pair] = examined.frame
-        else:
-            left_out.append((pair.capture, f"it does not align with {pair.screen.name}."))
-    return frames, left_out
+def _samples(aligned: Sequence[Aligned]) -> list[Sample]:
+    screens = {one.pair.screen: one.pixels for one in aligned}
+    targets = {path: screen_target(pixels) for path, pixels in screens.items()}
+    return [Sample.of(one.frame, targets[one.pair.screen]) for one in aligned]
 
 
-def _check(
-    frames: Sequence[tuple[Frame, Known]], ocr: OcrName, progress: Progress, model: Model
-) -> Check:
+def _check(aligned: Sequence[Aligned], ocr: OcrName, progress: Progress, model: Model) -> Check:
     scores = []
-    for number, (frame, screen) in enumerate(frames):
-        progress("Checking on the held-out screens", number / len(frames))
-        restored, lines = restore(frame, model=model), screen.lines(ocr)
+    for number, one in enumerate(aligned):
+        progress("Checking on the held-out screens", number / len(aligned))
+        restored, lines = restore(one.frame, model=model), one.screen.lines(ocr)
         truth = lines[:: -(-len(lines) // _MOST_LINES_CHECKED)]
         scores.append(
-            score_picture(restored.picture, _pixels(screen), ink=restored.ink, truth=truth, ocr=ocr)
+            score_picture(restored.picture, one.pixels, ink=restored.ink, truth=truth, ocr=ocr)
         )
     cer = pooled_cer([line for one in scores for line in one.lines])
     assert cer is not None
     return Check(cer, float(np.mean([one.ssim for one in scores])))
-
-
-def _pixels(screen: Known) -> np.ndarray:
-    assert screen.pixels is not None
-    return screen.pixels
-
-
-def _require_two(
-    folder: PathLike, screens: int, verb: str, left_out: Sequence[tuple[Path, str]] = ()
-) -> None:
-    if screens < 2:
-        reasons = "".join(f" {path.name}: {reason}" for path, reason in left_out[:10])
-        raise InputError(
-            folder,
-            f"this folder {verb} {screens} screen(s), and it takes two: one to learn from and one "
-            f"to check on.{reasons}",
-        )

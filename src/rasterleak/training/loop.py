@@ -7,7 +7,9 @@ import json
 import math
 import time
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass, field
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -19,24 +21,29 @@ from torch import Tensor, nn
 from rasterleak.errors import InputError, RasterleakError
 from rasterleak.files.output import staged
 from rasterleak.progress import Progress, silent
+from rasterleak.training.network import Network
 
 Batches = Iterator[tuple[np.ndarray, np.ndarray]]
 
 _CHECKPOINT_EVERY_S = 60
 _WARM_UP_STEPS = 40
 _DECAY_SHARE = 0.7  # the rate falls in a straight line to nothing over this last part of the run
+_SETTLED_SHARE = 0.15  # in this last part, batch normalisation uses its running statistics
 _CURVE_EVERY_STEPS = 50
+_CHECKS = 12
 
 
 @dataclass(frozen=True)
 class Job:
     """What to train, and on what."""
 
-    network: nn.Module
+    network: Network
     optimisers: list[torch.optim.Optimizer]
     batches: Callable[[np.random.Generator], Batches]
     loss: Callable[[Tensor, Tensor, float], Tensor]  # of output, target and the fraction done
     identity: str  # a checkpoint is resumed only by a job of the same identity
+    validate: Callable[[], float] | None = None  # scores the network on what it does not learn from
+    is_plain: bool = False  # as in the papers: one rate throughout, and nothing else to help
 
 
 @dataclass
@@ -46,13 +53,14 @@ class History:
     steps: int = 0
     seconds: float = 0.0
     values_seen: int = 0  # pixels or samples
-    losses: list[float] = field(default_factory=list)  # the mean of each 50 steps
+    losses: list[tuple[int, float]] = field(default_factory=list)  # steps, and the recent mean
+    checks: list[tuple[int, float]] = field(default_factory=list)  # steps, and validation score
 
     def summary(self) -> dict[str, float]:
         return {
             "steps": self.steps,
             "minutes": round(self.seconds / 60, 1),
-            "pixels": self.values_seen,
+            "values": self.values_seen,
         }
 
 
@@ -62,15 +70,15 @@ def batched(examples: Iterator[tuple[np.ndarray, np.ndarray]], size: int) -> Bat
         yield np.stack(inputs), np.stack(targets)
 
 
-def checkpoint_of(output: Path) -> Path:
-    return output.with_name(output.name + ".checkpoint")
+def checkpoint_of(output: Path, fold: int = 0) -> Path:
+    return output.with_name(f"{output.name}.checkpoint{fold or ''}")
 
 
 def fit(
     job: Job,
     checkpoint: Path,
     *,
-    minutes: float,
+    minutes: float = math.inf,
     steps: int | None = None,
     seed: int = 0,
     progress: Progress = silent,
@@ -81,37 +89,78 @@ def fit(
     network._apply(_channels_last)
     groups = [(group, group["lr"]) for one in job.optimisers for group in one.param_groups]
     history = _resume(job, checkpoint) if checkpoint.exists() else History()
-    batches = job.batches(np.random.default_rng([seed, history.steps]))
+    batches = _ahead(job.batches(np.random.default_rng([seed, history.steps])))
+    norms = [part for part in network.modules() if isinstance(part, nn.BatchNorm2d)]
     saved = time.monotonic()
     started = saved - history.seconds
     recent: list[float] = []
     while (done := history.steps / steps if steps else history.seconds / 60 / minutes) < 1:
         pace = min((history.steps + 1) / _WARM_UP_STEPS, 1) * min((1 - done) / _DECAY_SHARE, 1)
         for group, rate in groups:
-            group["lr"] = rate * pace
+            group["lr"] = rate if job.is_plain else rate * pace
+        if job.validate and done * _CHECKS >= len(history.checks) + 1:
+            _check(job, history)
+        for norm in norms:
+            norm.train(job.is_plain or done < 1 - _SETTLED_SHARE)
         inputs, targets = (_channels_last(torch.from_numpy(a).to(device)) for a in next(batches))
-        loss = job.loss(network(inputs), targets, done)
+        with torch.autocast(device.type, torch.bfloat16, _has_bfloat16() and not job.is_plain):
+            outputs = network(inputs)
+        loss = job.loss(outputs.float(), targets, done)
         recent.append(loss.item())
         if not math.isfinite(recent[-1]):
             raise RasterleakError(f"training diverged at step {history.steps}. Lower the rate.")
         network.zero_grad()
         loss.backward()
-        nn.utils.clip_grad_norm_(network.parameters(), 1.0)
+        if not job.is_plain:
+            nn.utils.clip_grad_norm_(network.parameters(), 1.0)
         for optimiser in job.optimisers:
             optimiser.step()
         history.steps += 1
         history.values_seen += inputs[:, 0].numel()
         history.seconds = time.monotonic() - started
         progress(f"Step {history.steps}, loss {np.mean(recent):.4f}", done)
-        if len(recent) == _CURVE_EVERY_STEPS:
-            history.losses.append(round(float(np.mean(recent)), 5))
+        if len(recent) >= min(history.steps / 10, _CURVE_EVERY_STEPS):
+            history.losses.append((history.steps, round(float(np.mean(recent)), 5)))
             recent.clear()
         if time.monotonic() - saved > _CHECKPOINT_EVERY_S:
             _save(job, history, checkpoint)
             saved = time.monotonic()
+    if job.validate and [steps for steps, _ in history.checks[-1:]] != [history.steps]:
+        _check(job, history)
     _save(job, history, checkpoint)
     network.cpu().eval()
     return history
+
+
+@cache
+def _has_bfloat16() -> bool:
+    """Whether the hardware has it. Where it is emulated, it is far slower than float32."""
+    if torch.cuda.is_available():
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return torch.cpu._is_avx512_bf16_supported()
+
+
+def predict(network: nn.Module, inputs: np.ndarray) -> np.ndarray:
+    """A batch through a network, on whichever device that is."""
+    device = next(network.parameters()).device
+    with torch.no_grad():
+        return network(_channels_last(torch.from_numpy(inputs).to(device))).cpu().numpy()
+
+
+def _check(job: Job, history: History) -> None:
+    assert job.validate is not None
+    job.network.eval()
+    history.checks.append((history.steps, round(job.validate(), 4)))
+    job.network.train()
+
+
+def _ahead(batches: Batches) -> Batches:
+    """Each batch is made while the one before it trains."""
+    with ThreadPoolExecutor(1) as pool:
+        coming = pool.submit(next, batches)
+        while True:
+            batch, coming = coming.result(), pool.submit(next, batches)
+            yield batch
 
 
 def _channels_last(tensor: Tensor) -> Tensor:

@@ -1,106 +1,53 @@
-"""The restorer: a residual U-Net that adapts its layers to the channel it sees."""
+"""The restorer's network and its loss."""
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 from torch.nn import functional
 
-from rasterleak.denoise.inputs import INPUTS
+from rasterleak.denoise.inputs import INPUTS, NORMALISATION
+from rasterleak.denoise.model import ModelDescription
+from rasterleak.training.losses import ssim_loss
+from rasterleak.training.pyramid import CELL_PX, MARGIN_PX, Pyramid
 
-CELL_PX = (8, 16)  # lines and columns that one position of the coarsest level covers
-_FIRST_STRIDE = (2, 4)  # a receiver resolves every line, but only one column in two or three
+_PICTURE_WEIGHT = 0.3
 _FOLLOWED = 0.9  # of the output's offset; the rest holds the ink to its place on average
-_CONTEXT_CELLS = (13, 25)
-MARGIN_PX = (192, 640)  # beyond which a pixel has next to no say in another
 
 
-class _Block(nn.Module):
-    def __init__(self, channels: int) -> None:
-        super().__init__()
-        self.first = nn.Conv2d(channels, channels, 3, padding=1)
-        self.second = nn.Conv2d(channels, channels, 3, padding=1)
-        nn.init.zeros_(self.second.weight)
-
-    def forward(self, x: Tensor) -> Tensor:
-        return x + self.second(functional.relu(self.first(x), inplace=True))
-
-
-class _Gate(nn.Module):
-    """Scales each feature by what the surroundings say of the channel.
-
-    A training crop is about as large as the window, so there the mean of the crop stands in.
-    """
-
-    def __init__(self, channels: int, cell: int) -> None:
-        super().__init__()
-        self.cell = cell
-        self.step = min(cell, 2)
-        self.sense = nn.Conv2d(channels, 64, 1)
-        self.decide = nn.Sequential(nn.Conv2d(64, 64, 1), nn.ReLU(), nn.Conv2d(64, channels, 1))
-
-    def forward(self, x: Tensor) -> Tensor:
-        evidence = functional.relu(self.sense(x[:, :, :: self.step, :: self.step]), inplace=True)
-        if self.training:
-            return x * (1 + self.decide(evidence.mean((2, 3), keepdim=True)).tanh())
-        context = functional.avg_pool2d(evidence, self.cell // self.step)
-        lines, columns = _CONTEXT_CELLS
-        for window in ((lines, 1), (1, columns)):
-            padding = (window[0] // 2, window[1] // 2)
-            context = functional.avg_pool2d(context, window, 1, padding, count_include_pad=False)
-        scale = 1 + self.decide(context).tanh()
-        return x * functional.interpolate(scale, scale_factor=self.cell, mode="nearest")
-
-
-class Restorer(nn.Module):
-    """Maps the planes of `INPUTS` to logits of the picture's brightness and of the ink."""
+class Restorer(Pyramid):
+    """Maps the planes of `INPUTS` to the picture and the ink; in training, to logits."""
 
     def __init__(
-        self, widths: tuple[int, ...] = (32, 64, 128), blocks: tuple[int, ...] = (1, 2, 3, 2, 1)
+        self, widths: Sequence[int] = (32, 64, 128), blocks: Sequence[int] = (1, 2, 3, 2, 1)
     ) -> None:
-        super().__init__()
-        self.architecture = {"name": "restorer", "widths": widths, "blocks": blocks}
-        fine, middle, coarse = widths
-
-        def stage(channels: int, count: int, cell: int) -> nn.Sequential:
-            first, *rest = (_Block(channels) for _ in range(count))
-            return nn.Sequential(first, _Gate(channels, cell), *rest)
-
-        self.stem = nn.Conv2d(len(INPUTS), fine, (4, 12), _FIRST_STRIDE, (1, 4))
-        self.encode_fine = stage(fine, blocks[0], 4)
-        self.encode_middle = nn.Sequential(
-            nn.Conv2d(fine, middle, 2, 2), stage(middle, blocks[1], 2)
+        super().__init__(len(INPUTS), 2, widths, blocks)
+        self.description = ModelDescription(
+            "restorer",
+            {"name": "restorer", "widths": widths, "blocks": blocks},
+            list(INPUTS),
+            ["picture", "ink"],
+            NORMALISATION,
+            CELL_PX,
+            MARGIN_PX,
         )
-        self.coarse = nn.Sequential(
-            nn.Conv2d(middle, coarse, 2, 2),
-            stage(coarse, blocks[2], 1),
-            nn.ConvTranspose2d(coarse, middle, 2, 2),
-        )
-        self.decode_middle = nn.Sequential(
-            *(_Block(middle) for _ in range(blocks[3])), nn.ConvTranspose2d(middle, fine, 2, 2)
-        )
-        self.decode_fine = nn.Sequential(*(_Block(fine) for _ in range(blocks[4])))
-        self.head = nn.ConvTranspose2d(fine, 2, _FIRST_STRIDE, _FIRST_STRIDE)
-        with torch.no_grad():
-            self.head.weight *= 0.1
 
     def forward(self, planes: Tensor) -> Tensor:
-        fine = self.encode_fine(self.stem(planes))
-        middle = self.encode_middle(fine)
-        fine = fine + self.decode_middle(middle + self.coarse(middle))
-        return self.head(self.decode_fine(fine))
+        logits = super().forward(planes)
+        return logits if self.training else logits.sigmoid()
 
 
-def restorer_loss(
-    logits: Tensor, target: Tensor, fraction_done: float, *, picture_weight: float = 0.1
-) -> Tensor:
+def restorer_loss(logits: Tensor, target: Tensor, fraction_done: float) -> Tensor:
     """Cross-entropy finds the ink; an absolute error, phased in late, sharpens it."""
+    logits = logits.contiguous()
     output = logits.sigmoid()
-    target = _slid_to_meet(target, output.detach())
+    target = _slid_to_meet(target.contiguous(), output.detach())
     errors = (output - target).abs().mean((0, 2, 3))
     ink = functional.binary_cross_entropy_with_logits(logits[:, 1], target[:, 1])
-    picture = functional.binary_cross_entropy_with_logits(logits[:, 0], target[:, 0])
-    return ink + picture_weight * (picture / 2 + errors[0]) + fraction_done**2 * errors[1]
+    picture = (errors[0] + ssim_loss(output[:, 0], target[:, 0], fraction_done)) / 2
+    return ink + fraction_done**2 * errors[1] + _PICTURE_WEIGHT * picture
 
 
 def _slid_to_meet(target: Tensor, output: Tensor) -> Tensor:

@@ -13,18 +13,22 @@ from rasterleak.denoise.inputs import normalise
 from rasterleak.frame import Frame
 from rasterleak.simulate.frames import simulate_frame
 from rasterleak.simulate.lettering import Lettering
-from rasterleak.simulate.receiver import random_receiver
-from rasterleak.simulate.screens import Screen, random_screen, random_text_size_px
+from rasterleak.simulate.links import random_link
+from rasterleak.simulate.receiver import random_receiver, usual_receiver
+from rasterleak.simulate.screens import Screen, Style, random_screen, random_text_size_px
 
-CROP_PX = (64, 224)
+CROP_PX = (64, 256)
 
 _PAGE_PX = (160, 640)
 _SIMULATED_COLUMNS = 288  # wider than the crop, since filters wrap round
-_PAGES_KEPT = 400  # drawing text is slow, so each page is seen through many channels
-_CROPS_PER_PAGE = 36
-_EMPTY_SHARE = 0.05
-_HOPELESS = 0.09  # crops whose recoverable share is lower teach little, so most are passed over
-_HOPELESS_KEPT = 0.3
+_PAGES_KEPT = 800  # drawing text is slow, so each page is seen through many channels
+_CROPS_PER_PAGE = 60
+_USUAL_SHARE = 0.6  # a small network learns far more of usual benches if it sees them most
+_USUAL_SIZES_PX = (12, 30)
+_USUAL_HARMONICS = (2, 2, 2, 3, 3, 7, 8, 8, 8)
+_EMPTY_SHARE = 0.03
+_HOPELESS = 0.11  # crops whose recoverable share is lower teach little, so most are passed over
+_HOPELESS_KEPT = 0.25
 
 
 def simulated_crops(
@@ -33,8 +37,12 @@ def simulated_crops(
     """Yield the restorer's inputs with its targets: the picture and the ink, 1 for white."""
     pages: deque[tuple[Screen, float]] = deque(maxlen=_PAGES_KEPT)
     while True:
-        size_px = random_text_size_px(rng)
-        page = random_screen(rng, *_PAGE_PX[::-1], size_px=size_px, lettering=lettering)
+        is_usual = rng.random() < _USUAL_SHARE
+        size_px = rng.uniform(*_USUAL_SIZES_PX) if is_usual else random_text_size_px(rng)
+        style: Style | None = "page" if is_usual else None
+        page = random_screen(
+            rng, *_PAGE_PX[::-1], style=style, size_px=size_px, lettering=lettering
+        )
         pages.append((page, size_px))
         for _ in range(min(_CROPS_PER_PAGE, 1 + len(pages) // 8)):
             if example := _example(rng, *pages[rng.integers(len(pages))]):
@@ -49,17 +57,16 @@ def _example(
     screen = page.part(left, int(rng.integers(_PAGE_PX[0] - lines + 1)), _SIMULATED_COLUMNS, lines)
     if rng.random() < _EMPTY_SHARE:
         screen = Screen.blank(_SIMULATED_COLUMNS, lines, screen.pixels[0, 0])
-    receiver = random_receiver(rng, size_px=size_px)
-    data = simulate_frame(screen.pixels, rng=rng, receiver=receiver).data
+    is_usual = size_px <= _USUAL_SIZES_PX[1] and rng.random() < _USUAL_SHARE
+    link = random_link(rng, "tmds", rng.choice(_USUAL_HARMONICS)) if is_usual else None
+    receiver = usual_receiver(rng) if is_usual else random_receiver(rng, size_px=size_px)
+    data = simulate_frame(screen.pixels, rng=rng, link=link, receiver=receiver).data
     grey = cv2.cvtColor(screen.pixels, cv2.COLOR_RGB2GRAY) / np.float32(255)
-    planes = normalise(Frame.from_array(-data if rng.random() < 0.15 else data))
+    planes = normalise(Frame.from_array(data if is_usual or rng.random() > 0.15 else -data))
     target = np.stack([grey, 1 - screen.coverage])
-    if rng.random() < 0.05:  # saved larger than the mode's pixels
+    if not is_usual and rng.random() < 0.08:  # saved larger than the mode's pixels
         zoom = rng.uniform(1, 2)
-        planes, target = (
-            np.stack([cv2.resize(plane, None, fx=zoom, fy=zoom)[:lines] for plane in stack])
-            for stack in (planes, target)
-        )
+        planes, target = _zoomed(planes, zoom), _zoomed(target, zoom)
     if rng.random() < 0.4:  # the rest of a whole frame has a say in the contrast and the level
         planes *= np.float32(np.exp(rng.normal(0, 0.3)))
         planes[2] += rng.normal(0, 1) * (rng.random() < 0.3)
@@ -67,6 +74,10 @@ def _example(
     planes, target = planes[..., start : start + columns], target[..., start : start + columns]
     hopeless = _recoverable_share(planes[:2], target[1]) < _HOPELESS
     return None if hopeless and rng.random() > _HOPELESS_KEPT else (planes, target)
+
+
+def _zoomed(planes: np.ndarray, zoom: float) -> np.ndarray:
+    return np.stack([cv2.resize(plane, None, fx=zoom, fy=zoom)[: len(plane)] for plane in planes])
 
 
 def _recoverable_share(detail: np.ndarray, ink: np.ndarray) -> float:

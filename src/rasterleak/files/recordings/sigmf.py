@@ -64,9 +64,11 @@ def write_sigmf(
     center_frequency_hz: float | None = None,
     datatype: str = "cf32_le",
     description: str | None = None,
+    channels: int = 1,
 ) -> Path:
-    """Write one channel to `STEM.sigmf-data` and `STEM.sigmf-meta`, and return the latter.
+    """Write `STEM.sigmf-data` and `STEM.sigmf-meta`, and return the latter.
 
+    Each chunk is 1-D, or samples × `channels` where there are several.
     Both appear whole or not at all. Integer datatypes take values in ±1, and clip the rest.
     """
     stem = Path(stem)
@@ -79,6 +81,8 @@ def write_sigmf(
         "core:version": "1.2.0",
         "core:recorder": "rasterleak",
     }
+    if channels > 1:
+        fields["core:num_channels"] = channels
     if description is not None:
         fields["core:description"] = description
     capture: _Fields = {"core:sample_start": 0}
@@ -87,8 +91,9 @@ def write_sigmf(
     with staged(stem.parent) as scratch:
         with (scratch / (name + DATA)).open("wb") as file:
             for chunk in chunks:
-                if np.ndim(chunk) != 1:
-                    raise SettingError(f"a chunk is a 1-D array, not {np.shape(chunk)}.")
+                if np.ndim(chunk) == 0 or np.shape(chunk)[1:] != (channels,) * (channels > 1):
+                    form = f"samples × {channels}" if channels > 1 else "a 1-D array"
+                    raise SettingError(f"a chunk is {form}, not {np.shape(chunk)}.")
                 file.write(stored.encode(chunk).data)
         document = {"global": fields, "captures": [capture], "annotations": []}
         (scratch / (name + META)).write_text(json.dumps(document, indent=2) + "\n", "utf-8")

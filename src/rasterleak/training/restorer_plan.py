@@ -1,0 +1,54 @@
+"""How the restorer is trained: on simulation, with a bench's pairs mixed in where there are any."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Sequence
+
+import numpy as np
+
+from rasterleak.frame import Frame
+from rasterleak.progress import Progress
+from rasterleak.simulate.lettering import Lettering
+from rasterleak.training.frame_data import load_patches
+from rasterleak.training.loop import Batches, Job, batched
+from rasterleak.training.paired import Sample, paired_crops, screen_target
+from rasterleak.training.restorer import Restorer, restorer_loss
+from rasterleak.training.settings import Plan, Settings
+from rasterleak.training.simulated import simulated_crops
+
+_BATCH_SIZE = 24
+_RATE = 0.006
+_MOST_PICTURES = 400
+
+
+def restorer_plan(name: str, settings: Settings, progress: Progress) -> Plan:
+    settings.allow(name, "pairs")
+    patches = load_patches(settings, progress) if settings.pairs else None
+    sources = patches.sources if patches else []
+    pictures = (source.load() for source in sources[:: len(sources) // _MOST_PICTURES + 1])
+    samples = [Sample.of(Frame.from_array(a), screen_target(b)) for a, b in pictures]
+
+    def job() -> Job:
+        network = Restorer()
+        return Job(
+            network,
+            settings.optimisers(network, rate=_RATE),
+            lambda rng: restorer_batches(rng, settings.lettering, samples, _BATCH_SIZE),
+            restorer_loss,
+            settings.identity(network, patches.files if patches else ()),
+        )
+
+    if patches is None:
+        return Plan([job])
+    return Plan([job], f"simulation and {len(samples)} pictures of one bench", notes=patches.notes)
+
+
+def restorer_batches(
+    rng: np.random.Generator, lettering: Lettering, samples: Sequence[Sample], size: int
+) -> Batches:
+    """Half of each batch stays simulated, or the network would learn a few screens by heart."""
+    crops = simulated_crops(rng, lettering)
+    if samples:
+        crops = itertools.chain.from_iterable(zip(paired_crops(rng, samples), crops, strict=True))
+    return batched(crops, size)
