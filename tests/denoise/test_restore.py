@@ -8,7 +8,7 @@ import rasterleak
 from rasterleak import InputError, restore
 from rasterleak.denoise import restore as restoring
 from rasterleak.denoise.ghosts import without_ghost
-from rasterleak.denoise.model import SHIPPED_RESTORER
+from rasterleak.denoise.model import SHIPPED
 from rasterleak.simulate.channel import Channel
 from rasterleak.simulate.links import random_link
 from rasterleak.simulate.receiver import Receiver
@@ -52,13 +52,13 @@ def test_any_size_keeps_its_grid(shape, dtype):
 def test_tiles_leave_no_seams(page, leak, monkeypatch, repeats):
     frame = leak(np.tile(page[:200], (*repeats, 1)))
     whole = restore(frame).ink
-    monkeypatch.setattr(restoring, "_TILE_PX", (200, 1024))
+    monkeypatch.setattr("rasterleak.denoise.model._TILE_PX", (200, 1024))
     tiled = restore(frame).ink
     assert np.abs(tiled - whole).max() < 2 / 255
 
 
 def altered(path, change):
-    model = onnx.load(SHIPPED_RESTORER)
+    model = onnx.load(SHIPPED["restorer"])
     stated = json.loads(model.metadata_props[0].value) | change if change else None
     onnx.helper.set_model_props(model, {"rasterleak": json.dumps(stated)} if stated else {})
     onnx.save(model, path)
@@ -81,20 +81,22 @@ def test_a_wrong_model_is_refused_with_the_cause(tmp_path, change, cause):
 
 
 def test_a_cut_model_is_refused(tmp_path):
-    (tmp_path / "cut.onnx").write_bytes(SHIPPED_RESTORER.read_bytes()[:100_000])
+    (tmp_path / "cut.onnx").write_bytes(SHIPPED["restorer"].read_bytes()[:100_000])
     with pytest.raises(InputError, match=r"cut\.onnx.*damaged"):
         rasterleak.load_model(tmp_path / "cut.onnx")
 
 
 def test_a_model_cannot_take_its_weights_from_another_file(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    onnx.save(onnx.load(SHIPPED_RESTORER), "a.onnx", save_as_external_data=True, location="other")
+    onnx.save(
+        onnx.load(SHIPPED["restorer"]), "a.onnx", save_as_external_data=True, location="other"
+    )
     with pytest.raises(InputError, match="self-contained"):
         rasterleak.load_model("a.onnx")
 
 
 def test_the_shipped_model_is_small_and_saw_only_simulation():
-    assert SHIPPED_RESTORER.stat().st_size <= 15e6
+    assert SHIPPED["restorer"].stat().st_size <= 15e6
     assert {run["data"] for run in rasterleak.load_model().description.training} == {"simulation"}
 
 

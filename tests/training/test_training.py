@@ -7,9 +7,9 @@ import torch
 import rasterleak
 from rasterleak import InputError
 from rasterleak.denoise.inputs import normalise
-from rasterleak.denoise.model import SHIPPED_RESTORER
+from rasterleak.denoise.model import SHIPPED
 from rasterleak.training import calibration, loop
-from rasterleak.training.export import load_restorer
+from rasterleak.training.export import load_network
 from rasterleak.training.optimiser import _orthogonal, muon_with_adam
 from rasterleak.training.paired import screen_target
 from rasterleak.training.restorer import restorer_loss
@@ -35,7 +35,7 @@ def test_the_loop_learns_and_shows_progress(tmp_path):
     history = loop.fit(
         blur_job(), tmp_path / "c", minutes=1, steps=200, progress=lambda *at: shown.append(at[1])
     )
-    assert history.losses[-1] < history.losses[0] / 20
+    assert history.losses[-1][1] < history.losses[0][1] / 20
     assert shown == [step / 200 for step in range(200)]
 
 
@@ -73,9 +73,9 @@ def test_muons_update_is_near_orthogonal(shape):
 
 def test_a_model_file_alone_rebuilds_its_network(page, leak):
     frame = leak(page)
-    network = load_restorer(rasterleak.load_model()).eval()
+    network = load_network(rasterleak.load_model()).eval()
     with torch.no_grad():
-        ink = network(torch.from_numpy(normalise(frame))[None]).sigmoid()[0, 1]
+        ink = network(torch.from_numpy(normalise(frame))[None])[0, 1]
     np.testing.assert_allclose(ink, rasterleak.load_model().run(normalise(frame))[1], atol=1e-3)
 
 
@@ -96,15 +96,6 @@ def test_a_screens_ink_is_its_text_and_not_its_panels(page):
     assert np.abs(ink.astype(int) - page[..., 0]).mean() < 2
 
 
-@pytest.fixture
-def pairs(tmp_path, page, other_page, leak):
-    for name, screen in (("a", page), ("b", other_page)):
-        (tmp_path / "pairs" / name).mkdir(parents=True)
-        rasterleak.write_image(tmp_path / f"pairs/{name}.png", screen)
-        rasterleak.write_image(tmp_path / f"pairs/{name}/1.png", rasterleak.render(leak(screen)))
-    return tmp_path / "pairs"
-
-
 def test_calibrate_lists_what_it_left_out_and_keeps_no_worse_model(pairs, tmp_path, monkeypatch):
     def ruin(job, checkpoint, **_):
         checkpoint.touch()
@@ -119,7 +110,7 @@ def test_calibrate_lists_what_it_left_out_and_keeps_no_worse_model(pairs, tmp_pa
     ]
     assert result.after.cer > result.before.cer
     assert not result.improved
-    assert (tmp_path / "bench.onnx").read_bytes() == SHIPPED_RESTORER.read_bytes()
+    assert (tmp_path / "bench.onnx").read_bytes() == SHIPPED["restorer"].read_bytes()
 
 
 def test_calibrate_learns_a_bench_that_the_simulator_lacks(pairs, tmp_path, monkeypatch):
@@ -139,7 +130,7 @@ def test_calibrate_needs_a_screen_to_hold_out(pairs, tmp_path, command):
     (pairs / "b.png").unlink()
     result = command("calibrate", pairs, "-o", tmp_path / "bench.onnx")
     assert result.returncode == 2
-    assert "it takes two" in result.stderr
+    assert "it takes 2" in result.stderr
     (pairs / "a/1.png").unlink()
     assert "no captures" in command("calibrate", pairs, "-o", tmp_path / "bench.onnx").stderr
 
