@@ -78,9 +78,7 @@ def denoised(trace, label, **settings):
 
 
 def mean_error(results, cases):
-    errors = [
-        rasterleak.trace_error(x, label) for x, (_, label) in zip(results, cases, strict=True)
-    ]
+    errors = map(rasterleak.trace_error, results, (label for _, label in cases))
     return np.mean([(error.snr_db, error.rmse) for error in errors], axis=0)
 
 

@@ -1,99 +1,130 @@
-"""Time and peak memory of the commands on simulated input, each in a new process.
+"""Time and peak memory of every command and public function, on simulated input. Linux only.
 
-python benchmarks/speed.py [--sweep]
+python benchmarks/speed.py [commands] [functions] [limits] [sweeps] [--sizes small usual large]
+
+The usual input is a dense 1600×900 page, in 0.5 s at 50 MS/s, and a trace of 5 million samples.
+The large one has ten times the pixels and the samples. `--only WORD` picks jobs by name.
 """
 
+import argparse
+import inspect
 import os
+import re
 import subprocess
 import sys
 import tempfile
 import time
-import timeit
 from pathlib import Path
 
-import numpy as np
+from speed_jobs import COMMANDS, SIZES, THROUGH_COMMANDS, functions, write_inputs, write_page
+from tables import print_table
 
 import rasterleak
-from rasterleak.simulate.lettering import default_lettering
-from rasterleak.simulate.receiver import Receiver
 
 # A fresh process starts the command, or the peak would count this one's memory too.
 LAUNCHER = """
-import resource, subprocess, sys
-subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
-print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1000)
+import resource, subprocess, sys, time
+started = time.perf_counter()
+status = subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL).returncode
+print(time.perf_counter() - started, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss, status)
 """
 
 
-def run(title, *arguments):
-    command = Path(sys.executable).with_name("rasterleak")
-    started = time.perf_counter()
-    megabytes = float(
-        subprocess.check_output([sys.executable, "-c", LAUNCHER, command, *arguments])
-    )
-    seconds = time.perf_counter() - started
-    print(f"{title:<56}{seconds:7.2f} s{megabytes:7.0f} MB", flush=True)
-    return seconds
+def run(line, *, status=0, under=()):
+    """Its seconds, and a cell with those and its peak memory."""
+    command = [*under, Path(sys.executable).with_name("rasterleak"), *line.split()]
+    found = subprocess.check_output([sys.executable, "-c", LAUNCHER, *command]).split()
+    if int(found[2]) != status:
+        sys.exit(f"rasterleak {line} ended with {int(found[2])}")
+    return float(found[0]), f"{float(found[0]):.2f} s, {int(found[1]) / 1000:.0f} MB"
 
 
-def write_pair(name, width, height, size_px=16):
-    """A page full of text, and a frame of it."""
-    rng = np.random.default_rng(width)
-    lines = [
-        default_lettering().random_text(rng, int(1.6 * width / size_px), prose=True)
-        for _ in range(int(height / size_px / 1.5) - 2)
-    ]
-    screen = rasterleak.text_screen(lines, width, height, size_px=size_px).pixels
-    rasterleak.write_image(f"{name}-screen.png", screen)
-    frame = rasterleak.simulate_frame(screen, rng=rng, receiver=Receiver())
-    rasterleak.write_image(f"{name}.png", rasterleak.render(frame))
+def memory_mb(field):
+    return int(re.search(rf"{field}:\s*(\d+)", Path("/proc/self/status").read_text())[1]) / 1000
 
 
-def commands():
-    patch = np.random.default_rng(0).random((256, 512), np.float32)
-    for title, job in (
-        ("adaptive_wiener", rasterleak.adaptive_wiener),
-        ("restore", rasterleak.restore),
-    ):
-        seconds = np.median(timeit.repeat(lambda job=job: job(patch), number=1, repeat=30))
-        print(f"{title + ', 512×256':<56}{1000 * seconds:7.1f} ms")
-    for name, size in (("xga", (1024, 768)), ("900p", (1600, 900)), ("4k", (3840, 2160))):
-        write_pair(name, *size)
-    rasterleak.simulate_file("900p-screen.png", "recording", sample_rate_hz=50e6)
-    run("--help", "--help")
-    run("denoise, 1600×900", "denoise", "900p.png", "-o", "out")
-    run("denoise, 3840×2160", "denoise", "4k.png", "-o", "out")
-    run("assess, dense 1024×768 frame", "assess", "xga.png", "-o", "out")
-    run("  with its screen", "assess", "xga.png", "--screen", "xga-screen.png", "-o", "out")
-    run(
-        "assess, dense 1600×900 page, 0.5 s at 50 MS/s",
-        "assess",
-        "recording.sigmf-meta",
-        "-o",
-        "out",
-    )
+def call(job):
+    """A cell with its time and the memory that it adds. A quick job is warmed up first."""
+    for _ in range(2):
+        Path("/proc/self/clear_refs").write_text("5")  # resets the peak
+        before, started = memory_mb("VmRSS"), time.perf_counter()
+        job()
+        if (seconds := time.perf_counter() - started) > 3:
+            break
+    return f"{1000 * seconds:.1f} ms, {memory_mb('VmHWM') - before:.0f} MB"
+
+
+def by_size(parts, sizes, only):
+    tables = {part: {} for part in parts}
+    for size in sizes:
+        with tempfile.TemporaryDirectory() as scratch:
+            os.chdir(scratch)
+            write_inputs(*SIZES[size])
+            if "commands" in parts:
+                for line in filter(re.compile(only).search, COMMANDS):
+                    cell = run(line.format(*SIZES[size]))[1]
+                    tables["commands"].setdefault(f"`{line}`", []).append(cell)
+            if "functions" in parts:
+                jobs = functions(*SIZES[size])
+                public = {
+                    n for n in rasterleak.__all__ if inspect.isfunction(getattr(rasterleak, n))
+                }
+                assert public == {*jobs, *THROUGH_COMMANDS}, public ^ {*jobs, *THROUGH_COMMANDS}
+                for name in filter(re.compile(only).search, jobs):
+                    tables["functions"].setdefault(f"`{name}`", []).append(call(jobs[name]))
+    for part, rows in tables.items():
+        print_table(part.title(), ["", *sizes], [[name, *row] for name, row in rows.items()])
+
+
+def limits():
+    """The inputs are those of the tests."""
+    sys.path.append(str(Path(__file__).parents[1] / "tests"))
+    from test_process import PAST_LIMITS
+
+    rows = []
+    for name, write, cause in PAST_LIMITS:
+        write(Path(name))
+        capped = "prlimit", f"--as={3 << 30}"
+        rows.append([cause, run(f"assess {name} -o out", status=2, under=capped)[1]])
+        Path(name).unlink()
+    print_table("Refusals, under a memory cap of 3 GB", ["Limit", "`assess`"], rows)
 
 
 def sweeps():
     """One worker against the same assessments in a loop, and memory against the count of inputs."""
-    write_pair("small", 400, 160, size_px=28)
+    write_page("small", 400, 160, size_px=28)
     for count in (20, 200):
         Path(f"in{count}").mkdir()
         for number in range(count):
-            os.link("small.png", f"in{count}/{number}.png")
+            os.link("small-frame.png", f"in{count}/{number}.png")
     started = time.perf_counter()
     for number in range(200):
         rasterleak.assess(f"in200/{number}.png", output=f"loop/{number}")
     looped = time.perf_counter() - started
-    print(f"{'200 small frames, assessed in a loop':<56}{looped:7.2f} s")
-    seconds = run("sweep of them, one worker", "sweep", "in200", "--workers", "1", "-o", "one")
-    print(f"{'  its overhead':<56}{seconds / looped - 1:7.1%}")
-    run("sweep of 20", "sweep", "in20", "-o", "few")
-    run("sweep of 200", "sweep", "in200", "-o", "many")
-    run("  again, with nothing changed", "sweep", "in200", "-o", "many")
+    rows = [
+        ["200 in a loop", f"{looped:.2f} s"],
+        ["200, one worker", run("sweep in200 --workers 1 -o one")[1]],
+        ["20", run("sweep in20 -o few")[1]],
+        ["200", run("sweep in200 -o many")[1]],
+        ["200 again, with nothing changed", run("sweep in200 -o many")[1]],
+    ]
+    print_table("Sweeps of small frames", ["", "Time"], rows)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", default=["commands", "functions", "limits", "sweeps"])
+    parser.add_argument("--sizes", nargs="+", choices=SIZES, default=list(SIZES))
+    parser.add_argument("--only", default="")
+    arguments = parser.parse_args()
+    if parts := [part for part in arguments.parts if part in ("commands", "functions")]:
+        by_size(parts, arguments.sizes, arguments.only)
+    for part in (limits, sweeps):
+        if part.__name__ in arguments.parts:
+            with tempfile.TemporaryDirectory() as scratch:
+                os.chdir(scratch)
+                part()
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as scratch:
-        os.chdir(scratch)
-        sweeps() if "--sweep" in sys.argv else commands()
+    main()

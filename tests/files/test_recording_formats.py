@@ -444,17 +444,7 @@ def sound_files(folder):
     ]
 
 
-def mutate(data, rng):
-    data = bytearray(data)
-    for _ in range(rng.integers(1, 4)):
-        at = int(rng.choice(np.flatnonzero(data))) if any(data) else 0
-        words = [b"\xff\xff\xff\x7f", bytes(4), b"-", b"1e999", b'"', b"\n", b",", b"[]", b"nan"]
-        new = rng.bytes(1) if rng.random() < 0.5 else words[rng.integers(len(words))]
-        data[at : at + [len(new), len(new), 0, 9, len(data)][rng.integers(5)]] = new
-    return bytes(data)
-
-
-def test_every_mutation_gives_a_recording_or_our_own_error(tmp_path):
+def test_every_mutation_gives_a_recording_or_our_own_error(tmp_path, mutate):
     rng = np.random.default_rng(1)
     opened = 0
     for path in sound_files(tmp_path):

@@ -46,11 +46,13 @@ def test_a_data_set_is_seeded_and_replaces_only_another(pairs, tmp_path):
 
 
 def test_a_unet_learns_from_a_data_set_and_runs_on_any_size(pairs, tmp_path, command):
-    rasterleak.make_dataset(pairs, tmp_path / "set", count=20, orb_only=True)
+    manifest = rasterleak.make_dataset(pairs, tmp_path / "set", count=20, orb_only=True)
     model = tmp_path / "unet.onnx"
     run = rasterleak.train("unet", model, pairs=tmp_path / "set", steps=40, filters=32, rate=0.05)
-    scores = [score for _, score in run.histories[0].checks]
-    assert scores[-1] > scores[0] + 0.1
+    frame, screen = read_patch(tmp_path / "set", manifest.patches[-1])
+    restored = rasterleak.restore(frame, model=model).picture
+    assert rasterleak.ssim(restored, screen) > rasterleak.ssim(frame, screen) + 0.2
+    assert run.histories[0].losses[-1][1] < 0.8 * run.histories[0].losses[0][1]
     assert "SSIM" in run.curves.read_text()
     assert rasterleak.restore(np.eye(37, 53), model=model).picture.shape == (37, 53)
     for job in ("denoise", "assess"):

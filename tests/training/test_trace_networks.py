@@ -19,7 +19,7 @@ def steps(seed, count=250_000):
 
 
 def write(folder, *channels):
-    samples = np.stack(channels, axis=1).astype(np.float32)
+    samples = np.stack(channels, axis=1).squeeze().astype(np.float32)
     rasterleak.write_sigmf(
         folder / "r", [samples], sample_rate_hz=1e6, datatype="rf32_le", channels=len(channels)
     )

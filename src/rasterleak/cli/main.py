@@ -1,6 +1,7 @@
 """The `rasterleak` command."""
 
 import io
+import signal
 import sys
 
 import typer
@@ -40,8 +41,14 @@ def _options(
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a Windows pipe has no minus sign
+    usual = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # tidies up
     try:
         app(prog_name="rasterleak")
     except RasterleakError as error:
         say(f"rasterleak: {error}", error=True)
         sys.exit(2)
+    except MemoryError:
+        say("rasterleak: out of memory. Take a part with --crop or --duration.", error=True)
+        sys.exit(2)
+    finally:
+        signal.signal(signal.SIGTERM, usual)
