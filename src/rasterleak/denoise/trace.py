@@ -17,8 +17,7 @@ from rasterleak.errors import SettingError
 from rasterleak.files.output import PathLike
 from rasterleak.modes import VideoMode
 from rasterleak.progress import Progress, silent
-from rasterleak.raster import detect
-from rasterleak.raster.rows import find_runs
+from rasterleak.raster.rows import detect_lines, find_runs
 from rasterleak.raster.views import checked_trace
 from rasterleak.recording import Recording
 from rasterleak.timing import Detection
@@ -78,7 +77,7 @@ def denoise_trace(
     spots = np.stack([recording.read(start, length) for start in starts]).astype(np.float64)
     level, scale = np.float32(spots.mean()), float(spots.std()) or 1.0
     standard = replace(recording, reader=lambda *at: (recording.reader(*at) - level) / scale)
-    detection = detect(standard, mode=mode, thorough=False, progress=progress)
+    detection = detect_lines(standard, mode, progress)
     result = partial(DenoisedTrace, detection=detection, recording=recording, _scale=scale)
 
     if method == "wavelet":

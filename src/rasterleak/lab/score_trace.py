@@ -19,7 +19,7 @@ from rasterleak.measure.alignment import align, to_screen_grid
 from rasterleak.measure.ocr import OcrName
 from rasterleak.measure.scores import pooled_cer, score_lines
 from rasterleak.measure.traces import ChannelMatch, best_linear_filter, match_channels, trace_error
-from rasterleak.raster import detect
+from rasterleak.raster.rows import detect_lines
 from rasterleak.recording import Recording
 
 
@@ -71,7 +71,7 @@ def rastered_cers(
 ) -> list[float | None]:
     """The line CER of each trace's first frame. The clean trace gives the timing and the place."""
     assert screen.pixels is not None
-    detection = detect(clean, mode=screen.mode, thorough=False)
+    detection = detect_lines(clean, screen.mode)
     reference = render(Frame(first_picture(clean, detection))) if detection.timings else None
     alignment = None if reference is None else align(reference, screen.pixels)
     if reference is None or alignment is None:

@@ -10,9 +10,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import fft
 
-from rasterleak.progress import Progress
+from rasterleak.modes import VideoMode
+from rasterleak.progress import Progress, silent
 from rasterleak.raster import spectra
 from rasterleak.raster.acquisition import acquire
+from rasterleak.raster.detection import detect
+from rasterleak.raster.naming import is_listed_line_rate
 from rasterleak.raster.reception import is_baseband
 from rasterleak.raster.tracking import follow
 from rasterleak.raster.views import read_padded
@@ -112,6 +115,22 @@ class Sweep:
         spectrum = fft.rfft(rows, norm="forward")[:, : self.grid.columns // 2 + 1]
         spectrum *= spectra.ramp(later / self.grid.samples, spectrum.shape[1])
         return fft.irfft(spectrum, size, norm="forward")
+
+
+def detect_lines(
+    recording: Recording, mode: VideoMode | None, progress: Progress = silent
+) -> Detection:
+    """The one display to cut a trace into rows by, if there is any.
+
+    A switching supply on the same cable has lines too, and is often stronger than the video. So a
+    standard rate comes first, and lines at any other rate count only if they make frames.
+    """
+    found = detect(recording, mode=mode, progress=progress)
+    timings = sorted(found.timings, key=lambda timing: timing.mode is None)[:1]
+    rates_hz = list(filter(is_listed_line_rate, found.loose_rates_hz))
+    if timings and (timings[0].mode or not rates_hz):
+        return Detection((timings[0],), timings[0].line_rate_hz)
+    return Detection(line_rate_hz=next(iter(rates_hz), None))
 
 
 def first_sweep(recording: Recording, detection: Detection) -> Sweep:

@@ -99,11 +99,13 @@ def room_noise(rng: np.random.Generator, count: int, sample_rate_hz: float) -> n
     # A switching supply rings at each edge of its own clock.
     spacing = max(sample_rate_hz / 10 ** rng.uniform(4.5, 5.5), 50)
     steps = np.arange(int(min(spacing / 4, 10 ** rng.uniform(1, 2.3))))
-    ring = np.sin(rng.uniform(0.1, 2.5) * steps) * np.exp(-4 * steps / len(steps))
+    starts = np.arange(rng.random() * spacing, count - len(steps) - 1, spacing)[:, None]
+    ages = np.ceil(starts) + steps - starts
+    rings = np.sin(rng.uniform(0.1, 2.5) * ages) * np.exp(-4 * ages / len(steps))
     bursts = 0.7 * rng.random() ** 2
-    ring *= bursts * np.sqrt(spacing / np.sum(ring**2))
-    for start in np.arange(rng.random() * spacing, count - len(ring), spacing).astype(int):
-        noise[start : start + len(ring)] += ring
+    if len(starts):
+        rings *= bursts * np.sqrt(spacing * len(starts) / np.sum(rings**2))
+        noise[np.ceil(starts).astype(int) + steps] += rings
     return noise / np.float32(np.sqrt(1 + 0.8 * hum**2 + bursts**2))
 
 
