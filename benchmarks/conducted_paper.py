@@ -14,7 +14,7 @@ from pathlib import Path
 import numpy as np
 from matplotlib.figure import Figure
 from tables import print_table
-from traces import MODE, clamp_and_probe, screen_of
+from traces import clamp_and_probe, screen_of
 
 import rasterleak
 from rasterleak import Recording
@@ -24,7 +24,8 @@ from rasterleak.lab.known import open_screen
 from rasterleak.lab.score_trace import rastered_cers
 from rasterleak.lab.traces import first_picture
 from rasterleak.progress import silent
-from rasterleak.raster.views import part
+from rasterleak.raster.rows import detect_lines
+from rasterleak.simulate.conducted import with_gaussian_noise
 from rasterleak.training.settings import Settings
 from rasterleak.training.trace_data import load_split
 
@@ -32,7 +33,7 @@ NETWORKS = {"DnCNN": "dncnn", "DnCNNS": "dncnns", "S-DnCNN": "s-dncnn", "BRDNet"
 SLOW_RATE_HZ = 1e6
 SNRS_DB = -5.06 + np.linspace(-4.5, 4.5, 7)  # the paper's range, around its mean
 UNSEEN = 2
-SEEN_SAMPLES = 250_000
+SCORED_SAMPLES, PIECE_SAMPLES = 200_000, 20_000
 
 
 def simulate_folder(folder):
@@ -62,8 +63,10 @@ def with_snrm(labels):
     for label in labels:
         clean = label.read(0, label.samples)
         for snr_db in SNRS_DB:
-            noise = np.sqrt(np.mean(clean**2)) * 10 ** (-snr_db / 20) * rng.normal(size=len(clean))
-            yield Recording.from_array(clean + noise, label.sample_rate_hz), label
+            yield (
+                Recording.from_array(with_gaussian_noise(rng, clean, snr_db), label.sample_rate_hz),
+                label,
+            )
 
 
 def measured(path):
@@ -77,8 +80,8 @@ def denoised(trace, label, **settings):
     return Recording.from_array(samples, trace.sample_rate_hz)
 
 
-def mean_error(results, cases):
-    errors = map(rasterleak.trace_error, results, (label for _, label in cases))
+def mean_error(pairs):
+    errors = [rasterleak.trace_error(result, label) for result, label in pairs]
     return np.mean([(error.snr_db, error.rmse) for error in errors], axis=0)
 
 
@@ -90,22 +93,29 @@ def network_row(name, folder, snrm, unseen, arguments):
         settings = {"pairs": folder, "snrm": snrm, "seed": seed}
         if not model.exists():
             rasterleak.train(name, model, steps=arguments.steps, **settings)
-        parts = load_split(Settings(**settings), 1000, silent).training[:4]
-        seen = with_snrm(one.label for one in parts) if snrm else map(vars, parts)
-        seen = list(seen) if snrm else [middle(one["trace"], one["label"]) for one in seen]
-        cases = unseen if snrm else [middle(*case) for case in unseen]
+        parts = load_split(Settings(**settings), 1000, silent).training[:2]
+        seen = [(one.trace, one.label) for one in parts]
+        seen = list(with_snrm([parts[0].label])) if snrm else pieces(seen)
+        cases = pieces(unseen)
         run = partial(denoised, model=model)
-        errors.append(mean_error([run(*case) for case in cases], cases))
-        seen_snrs.append(mean_error([run(*case) for case in seen], seen)[0])
+        errors.append(mean_error([(run(*case), case[1]) for case in cases]))
+        seen_snrs.append(mean_error([(run(*case), case[1]) for case in seen])[0])
         first = first or run(*unseen[-1])
     (snr, rmse), spread = np.mean(errors, axis=0), np.ptp(errors, axis=0)[0] / 2
     return first, [f"{snr:.2f} ± {spread:.2f}", f"{rmse:.4f}", f"{np.mean(seen_snrs):.2f}"]
 
 
-def middle(*traces):
-    """The networks are slow, so SNR is taken over a part of each long trace."""
-    first = max(traces[0].samples - SEEN_SAMPLES, 0) // 2
-    return [part(one, first, min(SEEN_SAMPLES, one.samples)) for one in traces]
+def pieces(cases):
+    """The networks are slow, so a long trace is scored on pieces from all along it."""
+
+    def cut(trace):
+        if trace.samples <= SCORED_SAMPLES:
+            return trace
+        starts = np.linspace(0, trace.samples - PIECE_SAMPLES, SCORED_SAMPLES // PIECE_SAMPLES)
+        samples = np.concatenate([trace.read(int(start), PIECE_SAMPLES) for start in starts])
+        return Recording.from_array(samples, trace.sample_rate_hz)
+
+    return [tuple(map(cut, case)) for case in cases]
 
 
 def make_table(number, folder, unseen, arguments, screen=None):
@@ -120,11 +130,9 @@ def make_table(number, folder, unseen, arguments, screen=None):
     for title, name in NETWORKS.items():
         results[title], rows[title] = network_row(name, folder, snrm, unseen, arguments)
     for title, way in ways.items():
-        wholes = [way(*case) for case in unseen]
-        pairs = [(x, label) for x, (_, label) in zip(wholes, unseen, strict=True)]
-        pairs = pairs if snrm else [middle(*pair) for pair in pairs]
-        snr, rmse = mean_error([x for x, _ in pairs], pairs)
-        results[title], rows[title] = wholes[-1], [f"{snr:.2f}", f"{rmse:.4f}", ""]
+        pairs = [(way(trace, label), label) for trace, label in unseen]
+        snr, rmse = mean_error(pieces(pairs))
+        results[title], rows[title] = pairs[-1][0], [f"{snr:.2f}", f"{rmse:.4f}", ""]
     head, label = ["Method", "SNR, dB", "RMSE", "SNR on seen pictures"], unseen[-1][1]
     if screen:
         known = open_screen(rasterleak.Options(screen=screen))
@@ -139,7 +147,7 @@ def make_table(number, folder, unseen, arguments, screen=None):
 def plot(path, traces, rows):
     """Each method's waveform and picture, and a bar for its SNR."""
     label = traces["Label"]
-    detection = rasterleak.detect(label, mode=MODE, thorough=False)
+    detection = detect_lines(label, None)
     figure = Figure((13, 1.7 * len(traces)), layout="constrained")
     start, clean = label.samples // 2, label.read(0, label.samples)
     for (name, trace), (wave, picture, bar) in zip(

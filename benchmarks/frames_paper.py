@@ -28,7 +28,6 @@ from rasterleak.simulate.lettering import default_lettering
 from rasterleak.training.loop import History
 
 SIGMAS = (0, 15, 25, 55)
-RATES = (0.005, 0.05, 0.5)
 LINES, COLUMNS = PATCH_PX
 
 
@@ -159,6 +158,7 @@ def main():
     parser.add_argument("--pairs", type=Path)
     parser.add_argument("--test", type=Path)
     parser.add_argument("--minutes", type=float, default=15, help="a network; half for each rate")
+    parser.add_argument("--rates", type=float, nargs="*", default=(0.005, 0.05, 0.5))
     arguments = parser.parse_args()
     output, minutes = arguments.output, arguments.minutes
     pairs, data = arguments.pairs or output / "pairs", output / "dataset"
@@ -175,10 +175,11 @@ def main():
         f"Adam at {rate}": trained(
             output, f"rate-{rate}", "unet", data, minutes=minutes / 2, preset="paper", rate=rate
         )
-        for rate in RATES
+        for rate in arguments.rates
     }
     plot_curves(output / "figure-10.png", networks)
-    plot_curves(output / "rates.png", rates)
+    if rates:
+        plot_curves(output / "rates.png", rates)
     print_table(
         "Figure 10, and the sweep of rates",
         ["Run", "Steps", "Validation SSIM"],

@@ -14,7 +14,7 @@ from rasterleak import Recording
 from rasterleak.lab.known import Known
 from rasterleak.lab.score_trace import rastered_cers
 from rasterleak.raster.views import part
-from rasterleak.simulate.conducted import random_clamp
+from rasterleak.simulate.conducted import random_clamp, with_gaussian_noise
 from rasterleak.simulate.lettering import default_lettering
 
 MODE = rasterleak.parse_mode("1024x768@60")
@@ -54,8 +54,7 @@ def case(style, source, rate_hz, duration_s, snr_db):
     noisy, clean = traces.clamp, traces.clamp_without_noise
     if source == "probe":
         clean = traces.probe
-        level = np.sqrt(np.mean(clean**2)) * 10 ** (-snr_db / 20)
-        noisy = clean + level * rng.standard_normal(len(clean), np.float32)
+        noisy = with_gaussian_noise(rng, clean, snr_db)
     noisy, clean = (Recording.from_array(one, rate_hz) for one in (noisy, clean))
     start = min(noisy.samples, MOST_FOR_NETWORK)
     results = [

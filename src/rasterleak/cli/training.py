@@ -46,7 +46,7 @@ def dataset(
 
 
 @commands.command()
-@with_options(*READING)
+@with_options("model", *READING)
 def train(
     network: Annotated[
         str,

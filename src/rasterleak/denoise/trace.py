@@ -9,7 +9,7 @@ from typing import Literal, get_args
 
 import numpy as np
 
-from rasterleak.denoise.model import Model, load_model
+from rasterleak.denoise.model import SHIPPED, Model, load_model
 from rasterleak.denoise.repeats import repeated_noise
 from rasterleak.denoise.restraint import noise_bounds, share_to_remove
 from rasterleak.denoise.windows import WAVELET_WINDOW, in_windows, network_noise, wavelet_noise
@@ -25,6 +25,7 @@ from rasterleak.timing import Detection
 TraceMethod = Literal["auto", "s-dncnn", "wavelet"]
 
 _SPOTS, _SPOT_SAMPLES = 128, 8192
+_SLOW_HZ = (0.9e6, 1.1e6)
 _CLEAN = 1e-5  # noise, as a share of the trace's power
 
 _Noise = Callable[[], Iterator[np.ndarray]]
@@ -85,7 +86,7 @@ def denoise_trace(
         return result("wavelet", "Denoised by wavelet thresholding.", _noise=noise)
     chosen = None if model is None else load_model(model, "trace-denoiser", "line-denoiser")
     if method == "s-dncnn" or (chosen and chosen.description.kind == "trace-denoiser"):
-        network = load_model(chosen, "trace-denoiser")
+        network = load_model(chosen or _shipped(recording), "trace-denoiser")
         noise = partial(
             in_windows, partial(network_noise, network), standard, network.description.window
         )
@@ -109,7 +110,7 @@ def denoise_trace(
             return result("frames", f"Denoised across lines ({rate}) and frames.", _noise=across)
         return result("lines", f"Denoised across lines ({rate}).", _noise=across)
 
-    network = load_model(None, "trace-denoiser")
+    network = load_model(_shipped(recording), "trace-denoiser")
 
     def restrained(windows: np.ndarray) -> np.ndarray:
         removed = network_noise(network, windows)
@@ -118,3 +119,9 @@ def denoise_trace(
     note = "No timing of baseband video was found, so the trace was denoised by S-DnCNN."
     noise = partial(in_windows, restrained, standard, network.description.window)
     return result("network", note, _noise=noise)
+
+
+def _shipped(recording: Recording) -> PathLike:
+    """At 1 MS/s S-DnCNN reaches across 20 lines, and weights for that rate make use of them."""
+    is_slow = _SLOW_HZ[0] <= recording.sample_rate_hz <= _SLOW_HZ[1]
+    return SHIPPED["trace-denoiser at 1 MS/s" if is_slow else "trace-denoiser"]

@@ -109,6 +109,12 @@ def room_noise(rng: np.random.Generator, count: int, sample_rate_hz: float) -> n
     return noise / np.float32(np.sqrt(1 + 0.8 * hum**2 + bursts**2))
 
 
+def with_gaussian_noise(rng: np.random.Generator, clean: np.ndarray, snr_db: float) -> np.ndarray:
+    """The SNR counts the trace's mean as signal, as the conducted-emissions paper does."""
+    level = np.sqrt(np.mean(np.square(clean, dtype=np.float64))) * 10 ** (-snr_db / 20)
+    return clean + np.float32(level) * rng.standard_normal(len(clean), np.float32)
+
+
 @dataclass(frozen=True, eq=False)
 class Conducted:
     """Traces of the same moments, in volts."""

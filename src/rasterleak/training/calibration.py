@@ -122,7 +122,7 @@ def calibrate(
     run = {"data": f"{len(samples)} frames of one bench", "seed": seed, **history.summary()}
     with TemporaryDirectory() as folder:
         tuned = Path(folder, "tuned.onnx")
-        tuned.write_bytes(network_file(network, [*base.description.training, run]))
+        tuned.write_bytes(network_file(network, run))
         after = check(load_model(tuned))
         improved = (after.cer, -after.ssim) < (before.cer, -before.ssim)
         with staged(output.parent) as scratch:

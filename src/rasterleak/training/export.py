@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import logging
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import asdict, replace
 from typing import Any
 
@@ -33,8 +33,9 @@ NETWORKS: dict[str, Callable[..., Network]] = {
 }
 
 
-def network_file(network: Network, training: Sequence[dict[str, Any]]) -> bytes:
-    description = replace(network.description, training=tuple(training))
+def network_file(network: Network, run: dict[str, Any]) -> bytes:
+    """`run` describes the training that it has just had."""
+    description = replace(network.description, training=(*network.description.training, run))
     lines, columns = description.cell_px
     cells = torch.export.Dim("cells_down", min=2), torch.export.Dim("cells_across", min=2)
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
@@ -71,4 +72,5 @@ def load_network(model: Model) -> Network:
         network.load_state_dict(weights, assign=True)
     except (KeyError, TypeError, ValueError, RuntimeError) as error:
         raise InputError(model.path, "this model's weights do not fit its architecture.") from error
+    network.description = model.description
     return network

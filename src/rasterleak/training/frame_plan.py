@@ -14,7 +14,6 @@ from rasterleak.measure.scores import ssim
 from rasterleak.progress import Progress
 from rasterleak.simulate.augmentation import random_box
 from rasterleak.training import frame_data
-from rasterleak.training.export import NETWORKS
 from rasterleak.training.frame_data import Pictures, Source
 from rasterleak.training.loop import Job, batched, predict
 from rasterleak.training.losses import mse_loss, ssim_loss
@@ -40,7 +39,7 @@ def frame_plan(name: str, settings: Settings, progress: Progress) -> Plan:
         checked: Sequence[Source],
         files: Sequence[Path] = (),
     ) -> Job:
-        network, rng = NETWORKS[name](filters), np.random.default_rng(settings.seed)
+        network, rng = settings.network(name, filters=filters), np.random.default_rng(settings.seed)
         chosen = itertools.islice(
             itertools.cycle(rng.permutation(len(checked))), _VALIDATION_PATCHES
         )

@@ -28,7 +28,6 @@ Batches = Iterator[tuple[np.ndarray, np.ndarray]]
 _CHECKPOINT_EVERY_S = 60
 _WARM_UP_STEPS = 40
 _DECAY_SHARE = 0.7  # the rate falls in a straight line to nothing over this last part of the run
-_SETTLED_SHARE = 0.15  # in this last part, batch normalisation uses its running statistics
 _CURVE_EVERY_STEPS = 50
 _CHECKS = 12
 
@@ -44,6 +43,9 @@ class Job:
     identity: str  # a checkpoint is resumed only by a job of the same identity
     validate: Callable[[], float] | None = None  # scores the network on what it does not learn from
     is_plain: bool = False  # as in the papers: one rate throughout, and nothing else to help
+    # The statistics of small batches are noisy, so after this share of the run batch normalisation
+    # uses its running ones.
+    unsettled_share: float = 0.25
 
 
 @dataclass
@@ -101,7 +103,7 @@ def fit(
         if job.validate and done * _CHECKS >= len(history.checks) + 1:
             _check(job, history)
         for norm in norms:
-            norm.train(job.is_plain or done < 1 - _SETTLED_SHARE)
+            norm.train(job.is_plain or done < job.unsettled_share)
         inputs, targets = (_channels_last(torch.from_numpy(a).to(device)) for a in next(batches))
         with torch.autocast(device.type, torch.bfloat16, _has_bfloat16() and not job.is_plain):
             outputs = network(inputs)

@@ -13,7 +13,7 @@ from rasterleak.simulate.lettering import Lettering
 from rasterleak.training.frame_data import load_patches
 from rasterleak.training.loop import Batches, Job, batched
 from rasterleak.training.paired import Sample, paired_crops, screen_target
-from rasterleak.training.restorer import Restorer, restorer_loss
+from rasterleak.training.restorer import restorer_loss
 from rasterleak.training.settings import Plan, Settings
 from rasterleak.training.simulated import simulated_crops
 
@@ -30,7 +30,7 @@ def restorer_plan(name: str, settings: Settings, progress: Progress) -> Plan:
     samples = [Sample.of(Frame.from_array(a), screen_target(b)) for a, b in pictures]
 
     def job() -> Job:
-        network = Restorer()
+        network = settings.network(name)
         return Job(
             network,
             settings.optimisers(network, rate=_RATE),

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Any
 
@@ -50,7 +50,7 @@ def train(
 
     It trains for `steps`, else for `minutes`, else for the paper's schedule if that is the preset,
     else for 30 minutes; with `folds`, each fold does. `settings` are the fields of `Settings`, and
-    those of `Options` for reading the pairs.
+    those of `Options` for reading the pairs. With `model`, it starts from those weights.
     """
     if network not in _PLANS:
         raise SettingError(f"there is no network {network!r}. Choose {', '.join(_PLANS)}.")
@@ -60,7 +60,7 @@ def train(
         raise SettingError("--minutes, --steps and --rate must be above 0.")
     curves = output.with_name(f"{output.stem}.curves.svg")
     data = Path(chosen.pairs).rglob("*") if chosen.pairs else ()
-    protect_inputs([output, curves], [*chosen.fonts, *chosen.words, *data])
+    protect_inputs([output, curves], [*chosen.fonts, *chosen.words, *data, chosen.options.model])
     plan = _PLANS[network](network, chosen, progress)
     steps = steps or (None if minutes else plan.paper_steps)
 
@@ -68,7 +68,8 @@ def train(
     jobs, histories = [], []
     for make, checkpoint in zip(plan.jobs, checkpoints, strict=True):
         torch.manual_seed(chosen.seed)
-        jobs.append(make())
+        job = make()
+        jobs.append(replace(job, unsettled_share=0) if chosen.options.model else job)
         histories.append(
             fit(
                 jobs[-1],
@@ -87,7 +88,7 @@ def train(
         **histories[0].summary(),
     }
     with staged(output.parent) as scratch:
-        (scratch / output.name).write_bytes(network_file(jobs[0].network, [run]))
+        (scratch / output.name).write_bytes(network_file(jobs[0].network, run))
         if plan.measure:
             series = {f"Fold {n}": (one.losses, one.checks) for n, one in enumerate(histories, 1)}
             (scratch / curves.name).write_bytes(learning_curves(series, plan.measure))

@@ -4,17 +4,19 @@ from __future__ import annotations
 
 import hashlib
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import torch
 
-from rasterleak.errors import SettingError
+from rasterleak.denoise.model import load_model
+from rasterleak.errors import InputError, SettingError
 from rasterleak.files.output import PathLike
 from rasterleak.lab.options import Options
 from rasterleak.simulate.lettering import Lettering, load_lettering
+from rasterleak.training.export import NETWORKS, load_network
 from rasterleak.training.loop import Job
 from rasterleak.training.network import Network
 from rasterleak.training.optimiser import muon_with_adam
@@ -37,7 +39,7 @@ class Settings:
     # For the trace networks:
     snrm: bool = False
     label_channel: int | str | None = None
-    # How the pairs are read:
+    # How the pairs are read, and the model to start from:
     options: Options = field(default_factory=Options)
 
     @cached_property
@@ -51,6 +53,18 @@ class Settings:
             if not (is_common or one.name in names or getattr(self, one.name) == one.default):
                 raise SettingError(f"{network} takes no --{one.name.replace('_', '-')}.")
 
+    def network(self, name: str, **architecture: Any) -> Network:
+        """A new network, with the weights of the model to start from if there is one."""
+        network = NETWORKS[name](**architecture)
+        if self.options.model is not None:
+            model = load_model(self.options.model, network.description.kind)
+            try:
+                network.load_state_dict(load_network(model).state_dict())
+            except RuntimeError as error:
+                raise InputError(model.path, f"this is no {name} of that size.") from error
+            network.description = replace(network.description, training=model.description.training)
+        return network
+
     def optimisers(
         self, network: Network, *, rate: float, paper_rate: float | None = None
     ) -> list[torch.optim.Optimizer]:
@@ -61,7 +75,8 @@ class Settings:
     def identity(self, network: Network, files: Iterable[Path] = ()) -> str:
         """What a checkpoint must have been made with."""
         stated = [self.seed, self.rate, self.preset, self.loss, self.folds, self.snrm]
-        return f"{network.description.architecture} {stated} {fingerprint(files)}"
+        earlier = network.description.training or ""
+        return f"{network.description.architecture}{earlier} {stated} {fingerprint(files)}"
 
 
 def fingerprint(files: Iterable[Path]) -> str:

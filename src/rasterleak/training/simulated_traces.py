@@ -10,7 +10,7 @@ import numpy as np
 from rasterleak.modes import VideoMode
 from rasterleak.raster.rows import Grid, Sweep
 from rasterleak.recording import Recording
-from rasterleak.simulate.conducted import Video, random_clamp, room_noise
+from rasterleak.simulate.conducted import Video, random_clamp, room_noise, with_gaussian_noise
 from rasterleak.simulate.lettering import Lettering
 from rasterleak.simulate.screens import random_screen
 
@@ -21,18 +21,28 @@ _LINES = 96
 _KEPT, _USES = 200, 24
 _STYLES = ("page", "desktop", "terminal", "photograph", "thumbnails")
 _STYLE_SHARES = (0.45, 0.17, 0.1, 0.2, 0.08)
-# Samples a pixel: near 250 MS/s, any oscilloscope's, near 1 MS/s, and between those.
-_RATES = ((2.5, 5.5), (0.5, 20), (0.008, 0.03), (0.03, 0.5))
+# Samples a pixel: near 250 MS/s, any oscilloscope's, and below the pixel clock.
+_RATES = ((2.5, 5.5), (0.5, 20), (0.02, 0.5))
+_SLOW_SHARE = 0.28  # of the windows are at 1 MS/s, where a network can see from line to line
+_PAPER_SHARE = 0.7  # of the windows at one stated rate are a probe's, with the paper's noise
+_PAPER_LINE_S = 20.677e-6  # 1024×768@60
 _SNRS_DB = ((-9, 3), (-18, -9), (3, 22), (22, 45))
 
 
 def simulated_windows(
-    rng: np.random.Generator, lettering: Lettering, window: int
+    rng: np.random.Generator, lettering: Lettering, window: int, sample_rate_hz: float | None
 ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    """Noisy windows, each with the same window without its noise."""
+    """Noisy windows, each with the same window without its noise, at this rate or at any."""
     for video in _videos(rng, lettering, (640, 1400)):
-        rate = _log_uniform(rng, *_RATES[rng.choice(4, p=(0.5, 0.24, 0.16, 0.1))])
-        noisy, clean = _trace(rng, video, rate, 8 * window, (0.55, 0.15, 0.24, 0.06))
+        rate = _log_uniform(rng, *_RATES[rng.choice(3, p=(0.68, 0.24, 0.08))])
+        if sample_rate_hz or rng.random() < _SLOW_SHARE:
+            line_s = rng.choice((_PAPER_LINE_S, rng.uniform(14e-6, 33e-6)), p=(0.65, 0.35))
+            line_samples = line_s * (sample_rate_hz or 1e6)
+            rate = line_samples * rng.normal(1, 0.001) / video.mode.total_columns
+        noisy, clean = _trace(rng, video, rate, 8 * window, (0.45, 0.3, 0.22, 0.03))
+        if sample_rate_hz and rng.random() < _PAPER_SHARE:
+            clean = video.sample(rng.random() * len(video.sums), 1 / rate, 8 * window, 1 / rate)
+            noisy = with_gaussian_noise(rng, clean, rng.uniform(-10, 0))
         # Of the windows in a trace, one with something in it is the likelier to be taken.
         detail = np.diff(clean.reshape(8, window)).std(axis=1) + 1e-3 * clean.std() + 1e-9
         start = window * int(np.argmax(detail * rng.random(8) ** 3))
@@ -74,7 +84,7 @@ def _videos(
         columns = round(width * rng.uniform(1.08, 1.35))
         lines = _LINES + int(rng.integers(2, 30) * (rng.random() < 0.25))
         mode = VideoMode(width, _LINES, columns, lines, _CLOCK_HZ)
-        videos.append(Video.of(screen.pixels, mode, sync_v=rng.choice((0, 0, -0.3, 0.3))))
+        videos.append(Video.of(screen.pixels, mode, sync_v=rng.choice((0, 0, 0, 0, -0.3, 0.3))))
         for _ in range(min(_USES, len(videos))):
             yield videos[rng.integers(len(videos))]
 

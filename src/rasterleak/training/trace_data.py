@@ -16,6 +16,7 @@ from rasterleak.measure.traces import match_channels
 from rasterleak.progress import Progress
 from rasterleak.raster.views import part
 from rasterleak.recording import Recording
+from rasterleak.simulate.conducted import with_gaussian_noise
 from rasterleak.training.settings import Settings
 
 Windows = tuple[np.ndarray, np.ndarray]
@@ -123,5 +124,4 @@ def drawn_windows(
             if one.trace is not None:
                 yield one.trace.read(start, window), label
             else:
-                level = np.sqrt(np.mean(np.square(label, dtype=np.float64))) * 10 ** (-snr_db / 20)
-                yield label + np.float32(level) * rng.standard_normal(window, np.float32), label
+                yield with_gaussian_noise(rng, label, snr_db), label

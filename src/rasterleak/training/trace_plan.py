@@ -13,8 +13,6 @@ from rasterleak.errors import SettingError
 from rasterleak.measure.traces import trace_error
 from rasterleak.progress import Progress
 from rasterleak.recording import Recording
-from rasterleak.training.export import NETWORKS
-from rasterleak.training.line_denoiser import LineDenoiser
 from rasterleak.training.loop import Job, batched, predict
 from rasterleak.training.losses import mse_loss
 from rasterleak.training.settings import Plan, Settings
@@ -24,7 +22,7 @@ from rasterleak.training.trace_data import Windows, drawn_windows, load_split, s
 _PAPER_RATE, _PAPER_BATCH, _PAPER_EPOCHS = 1e-5, 64, 400
 _SNRM_SLICES, _SNRM_WINDOW = 15000, 2000
 _MEASURED_SLICES, _MEASURED_WINDOW = 5000, 20000
-_RATE, _BATCH, _WINDOW = 0.004, 8, 1032  # short windows, for more steps a minute
+_RATE, _BATCH, _WINDOW = 0.004, 4, 2064  # small batches, for more steps a minute
 _VALIDATION_SAMPLES, _TEST_SAMPLES = 60_000, 300_000
 _LINE_RATE, _LINE_BATCH = 0.007, 8
 
@@ -42,7 +40,9 @@ def trace_plan(name: str, settings: Settings, progress: Progress) -> Plan:
 
     def windows(part: str, rng: np.random.Generator) -> Iterator[Windows]:
         if split is None:
-            return simulated_windows(rng, settings.lettering, window)
+            return simulated_windows(
+                rng, settings.lettering, window, settings.options.sample_rate_hz
+            )
         parts, places = getattr(split, part), slices if is_paper else None
         return drawn_windows(rng, parts, snrm(settings.seed), window=window, slices=places)
 
@@ -51,7 +51,8 @@ def trace_plan(name: str, settings: Settings, progress: Progress) -> Plan:
         return next(batched(windows(part, rng), samples // window))
 
     def job() -> Job:
-        network, held = NETWORKS[name](window), fixed("validation", _VALIDATION_SAMPLES)
+        network = settings.network(name, window=window)
+        held = fixed("validation", _VALIDATION_SAMPLES)
         return Job(
             network,
             settings.optimisers(network, rate=_RATE, paper_rate=_PAPER_RATE),
@@ -84,7 +85,7 @@ def line_plan(name: str, settings: Settings, progress: Progress) -> Plan:
     settings.allow(name)
 
     def job() -> Job:
-        network = LineDenoiser()
+        network = settings.network(name)
         return Job(
             network,
             settings.optimisers(network, rate=_LINE_RATE),
@@ -120,7 +121,7 @@ def _in_decibels(error: Tensor, noise: Tensor, floor: float) -> Tensor:
 
 
 def _noise_loss(output: Tensor, noise: Tensor, fraction_done: float) -> Tensor:
-    return _in_decibels(output - noise, noise, 0.1)
+    return _in_decibels(output - noise, noise, 0.02)
 
 
 def _line_loss(output: Tensor, target: Tensor, fraction_done: float) -> Tensor:
