@@ -159,7 +159,7 @@ def plot(path, traces, rows):
         picture.set_axis_off()
         if detection.found_video:
             frame = first_picture(trace, detection)
-            frame = frame if label.sample_rate_hz <= SLOW_RATE_HZ else frame[300:480, 400:900]
+            frame = frame if label.sample_rate_hz <= SLOW_RATE_HZ else frame[300:480]
             picture.imshow(frame, "gray", vmin=clean.min(), vmax=clean.max(), aspect="auto")
         bar.set(xlim=(-6, 24), yticks=[], xlabel="SNR, dB", visible=name in rows)
         bar.barh(0, float(rows.get(name, "0")[0].split()[0]))
