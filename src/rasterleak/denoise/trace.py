@@ -11,7 +11,7 @@ import numpy as np
 
 from rasterleak.denoise.model import SHIPPED, Model, load_model
 from rasterleak.denoise.repeats import repeated_noise
-from rasterleak.denoise.restraint import noise_bounds, share_to_remove
+from rasterleak.denoise.restraint import noise_bounds, restrained
 from rasterleak.denoise.windows import WAVELET_WINDOW, in_windows, network_noise, wavelet_noise
 from rasterleak.errors import SettingError
 from rasterleak.files.output import PathLike
@@ -26,7 +26,7 @@ TraceMethod = Literal["auto", "s-dncnn", "wavelet"]
 
 _SPOTS, _SPOT_SAMPLES = 128, 8192
 _SLOW_HZ = (0.9e6, 1.1e6)
-_CLEAN = 1e-5  # noise, as a share of the trace's power
+_CLEAN = 1e-4  # noise, as a share of the trace's power
 
 _Noise = Callable[[], Iterator[np.ndarray]]
 
@@ -94,7 +94,7 @@ def denoise_trace(
         return result("network", f"Denoised by the network {name}.", _noise=noise)
 
     quiet, most = noise_bounds(((spots - level) / scale).astype(np.float32))
-    if quiet < _CLEAN:
+    if most < _CLEAN:
         note = "The trace has no noise to speak of, and was left as it is."
         return result("none", note, _noise=partial(in_windows, np.zeros_like, standard, 1 << 16))
     if detection.found_video and (runs := find_runs(standard, detection, progress)):
@@ -111,13 +111,9 @@ def denoise_trace(
         return result("lines", f"Denoised across lines ({rate}).", _noise=across)
 
     network = load_model(_shipped(recording), "trace-denoiser")
-
-    def restrained(windows: np.ndarray) -> np.ndarray:
-        removed = network_noise(network, windows)
-        return removed * share_to_remove(np.mean(removed**2, axis=1, keepdims=True), quiet)
-
+    estimate = partial(restrained, partial(network_noise, network), quiet)
     note = "No timing of baseband video was found, so the trace was denoised by S-DnCNN."
-    noise = partial(in_windows, restrained, standard, network.description.window)
+    noise = partial(in_windows, estimate, standard, network.description.window)
     return result("network", note, _noise=noise)
 
 
