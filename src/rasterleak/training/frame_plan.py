@@ -32,7 +32,9 @@ def frame_plan(name: str, settings: Settings, progress: Progress) -> Plan:
         raise SettingError(f"--filters is a multiple of 8 up to {_MOST_FILTERS}, not {filters}.")
     if folds is not None and (folds < 2 or settings.pairs is None):
         raise SettingError("--folds takes 2 or more, and needs --pairs.")
-    loss = mse_loss if (settings.loss or ("mse" if is_paper else "ssim")) == "mse" else ssim_loss
+    # By SSIM alone, an auto-encoder settles for a blank page.
+    usual_loss = "ssim" if name == "unet" and not is_paper else "mse"
+    loss = mse_loss if (settings.loss or usual_loss) == "mse" else ssim_loss
 
     def job(
         patches: Callable[[np.random.Generator], Iterator[Pictures]],
