@@ -41,7 +41,7 @@ def test_no_stored_value_is_lost(name, load):
 def test_a_report_has_its_pictures_and_can_be_compared(tmp_path):
     report = rasterleak.load_assessment(STORED / "report")
     assert (report.verdict, report.pictures.ink.shape) == ("readable", (200, 320))
-    assert rasterleak.compare(STORED / "report", STORED / "report", tmp_path).change == "unchanged"
+    assert rasterleak.compare(STORED / "report", STORED / "report", tmp_path).change == "no-change"
 
 
 def test_a_card_has_its_text():

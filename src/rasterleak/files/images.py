@@ -117,7 +117,7 @@ def open_image(path: PathLike) -> ImageFile.ImageFile:
 def _read(path: PathLike) -> np.ndarray:
     """Grey or RGB at the file's own depth, with what is transparent laid over white."""
     with open_image(path) as image, warnings.catch_warnings(action="ignore"):
-        deep_colour = image.mode.startswith("RGB") and ";16" in str(image.tile[0].args)
+        deep_colour = image.mode.startswith("RGB") and ";16" in str(image.tile[:1])
         try:
             image.load()
         except (OSError, SyntaxError, ValueError) as error:

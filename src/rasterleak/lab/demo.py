@@ -39,7 +39,7 @@ def demo(output: PathLike, *, ocr: OcrName = "rapidocr", progress: Progress = si
             seed=1,
             progress=progress,
             sample_rate_hz=30e6,
-            duration_s=0.25,
+            duration_s=0.5,
             snr_db=-5,
             clock_error_ppm=40,
         )

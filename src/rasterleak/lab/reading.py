@@ -35,7 +35,7 @@ def read(pictures: Pictures, ocr: OcrName) -> Reading:
     fair = tuple(line for line in lines if line.confidence >= _FAIR[ocr])
     return Reading(
         fair,
-        any(line.confidence >= _SURE[ocr] and _signs(line) >= 4 for line in fair),
+        any(_signs(line) >= (4 if line.confidence >= _SURE[ocr] else 12) for line in fair),
         round(sum(len(line.characters) * line.confidence**2 for line in lines)),
     )
 

@@ -36,6 +36,7 @@ from rasterleak.training.simulated import CROP_PX
 
 _RATE = 0.0015
 _BATCH_SIZE = 8
+_KEPT_SHARE = 0.5  # of the change in the weights; the whole of it suits only the screens learnt
 _HELD_OUT_SHARE = 0.25
 _MOST_CHECKED = 12  # frames
 _MOST_LINES_CHECKED = 24  # of each
@@ -119,6 +120,8 @@ def calibrate(
     )
     left_minutes = max(deadline - time.monotonic() - reserve_s, 6 * minutes) / 60
     history = fit(job, checkpoint_of(output), minutes=left_minutes, seed=seed, progress=progress)
+    for learnt, earlier in zip(network.parameters(), load_network(base).parameters(), strict=True):
+        learnt.data.lerp_(earlier.data, 1 - _KEPT_SHARE)
     run = {"data": f"{len(samples)} frames of one bench", "seed": seed, **history.summary()}
     with TemporaryDirectory() as folder:
         tuned = Path(folder, "tuned.onnx")
