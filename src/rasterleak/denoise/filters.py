@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import cv2
 import numpy as np
-from scipy import ndimage
 
 from rasterleak.errors import SettingError
 
@@ -36,6 +35,8 @@ def median_filter(image: np.ndarray, *, window: int = 3) -> np.ndarray:
     image = image.astype(np.float32, copy=False)
     if window <= 5:  # all that OpenCV's far faster filter does in floating point
         return cv2.medianBlur(image, window)
+    from scipy import ndimage  # slow to import
+
     return ndimage.median_filter(image, window, mode="nearest")
 
 

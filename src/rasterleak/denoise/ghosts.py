@@ -10,7 +10,7 @@ from dataclasses import replace
 
 import cv2
 import numpy as np
-from scipy import fft
+from numpy import fft  # SciPy takes longer to import than this takes to run
 
 from rasterleak.frame import Frame
 
@@ -28,12 +28,12 @@ def without_ghost(frame: Frame, ink: np.ndarray) -> Frame | None:
     columns = ink.shape[1]
     if columns < 2 * _FAR_PX:
         return None
-    size = fft.next_fast_len(columns + 2 * _FAR_PX)
+    size = cv2.getOptimalDFTSize(columns + 2 * _FAR_PX)
     response = _impulse_response(frame.data, ink, size)
-    delays = np.fft.fftfreq(size, 1 / size)
+    delays = fft.fftfreq(size, 1 / size)
     window = np.hanning(2 * _NEAR_PX + 1) ** 0.5
-    power = np.convolve(np.abs(np.fft.fftshift(response)) ** 2, window**2, "same")
-    power = np.fft.ifftshift(power)
+    power = np.convolve(np.abs(fft.fftshift(response)) ** 2, window**2, "same")
+    power = fft.ifftshift(power)
     far = np.flatnonzero((np.abs(delays) >= 2 * _NEAR_PX) & (np.abs(delays) <= _FAR_PX))
     ghost = far[power[far].argmax()]
     least = max(_LEAST_STRENGTH**2 * power[0], _LEAST_PROMINENCE**2 * np.median(power[far]))
