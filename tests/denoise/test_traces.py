@@ -6,6 +6,7 @@ import pytest
 import rasterleak
 from rasterleak import Recording, denoise_trace
 from rasterleak.denoise.windows import in_windows
+from rasterleak.simulate.conducted import with_gaussian_noise
 
 MODE = rasterleak.parse_mode("640x480@60")
 RATE_HZ = 40e6
@@ -24,8 +25,7 @@ def probe(lines):
 
 
 def with_noise(clean, snr_db):
-    level = np.sqrt(np.mean(clean**2)) * 10 ** (-snr_db / 20)
-    return clean + level * np.random.default_rng(1).standard_normal(len(clean), np.float32)
+    return with_gaussian_noise(np.random.default_rng(1), clean, snr_db)
 
 
 def snr_db(candidate, clean):

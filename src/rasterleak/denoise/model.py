@@ -40,10 +40,7 @@ class ModelDescription:
     inputs: list[str]
     outputs: list[str]
     normalisation: str
-    cell_px: tuple[_Pixels, _Pixels] = (
-        1,
-        1,
-    )  # the input's lines and columns are multiples of these
+    cell_px: tuple[_Pixels, _Pixels] = (1, 1)  # its lines and columns are multiples of these
     margin_px: tuple[_Pixels, _Pixels] = (1, 1)  # the surroundings that a tile needs
     window: _Samples = 2000  # what a trace denoiser sees at a time
     training: tuple[dict[str, Any], ...] = ()  # each run that made these weights, oldest first

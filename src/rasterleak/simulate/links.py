@@ -87,6 +87,10 @@ def complex_normal(rng: np.random.Generator, shape: tuple[int, ...]) -> np.ndarr
     return parts.view(np.complex64)[..., 0]
 
 
+def log_uniform(rng: np.random.Generator, low: float, high: float) -> float:
+    return float(np.exp(rng.uniform(np.log(low), np.log(high))))
+
+
 def _changes(symbols: np.ndarray) -> np.ndarray:
     """A 1 for each bit that differs from the bit sent before it."""
     return (symbols ^ (symbols << 1 | np.roll(symbols, 1, axis=-1) >> 9)) & 0x3FF

@@ -11,7 +11,7 @@ from scipy import fft
 
 from rasterleak.frame import Frame, FrameKind
 from rasterleak.simulate.channel import filter_lines
-from rasterleak.simulate.links import complex_normal
+from rasterleak.simulate.links import complex_normal, log_uniform
 
 _KINDS: tuple[FrameKind, ...] = ("magnitude", "real", "complex")
 
@@ -39,7 +39,7 @@ class Receiver:
 
 def random_receiver(rng: np.random.Generator, *, size_px: float = 16) -> Receiver:
     """Draw a receiver. Only large text gets a narrow band or much noise: small text is lost."""
-    between, sometimes = partial(_between, rng), partial(_sometimes, rng)
+    between, sometimes = partial(log_uniform, rng), partial(_sometimes, rng)
     kind = _KINDS[rng.choice(3, p=(0.68, 0.1, 0.22))]
     narrowest = float(np.clip(4.5 / size_px, 0.08, 0.33))
     noises = ((0.15, 0.8), (0.02, 0.2), (0.5, max(1.2, size_px / 10)))
@@ -65,10 +65,10 @@ def random_receiver(rng: np.random.Generator, *, size_px: float = 16) -> Receive
 def usual_receiver(rng: np.random.Generator) -> Receiver:
     """Draw a radio that is tuned well, with raster software that shows the magnitude."""
     return Receiver(
-        samples_per_px=_between(rng, 0.34, 0.5),
-        carrier=_between(rng, 2.5, 10),
+        samples_per_px=log_uniform(rng, 0.34, 0.5),
+        carrier=log_uniform(rng, 2.5, 10),
         phase_rad=np.pi * (rng.random() < 0.6) + rng.normal(0, 0.3),
-        noise=_between(rng, 0.12, 0.8),
+        noise=log_uniform(rng, 0.12, 0.8),
         tones=_sometimes(rng, 0.2, 0.05, 0.3),
         stripes=_sometimes(rng, 0.15, 0.05, 0.4),
         jitter_px=_sometimes(rng, 0.3, 0.1, 0.4),
@@ -119,12 +119,8 @@ def receive(emission: np.ndarray, receiver: Receiver, rng: np.random.Generator) 
     return Frame(_redraw(detected, receiver, rng), receiver.kind)
 
 
-def _between(rng: np.random.Generator, low: float, high: float) -> float:
-    return float(np.exp(rng.uniform(np.log(low), np.log(high))))
-
-
 def _sometimes(rng: np.random.Generator, share: float, low: float, high: float) -> float:
-    return _between(rng, low, high) if rng.random() < share else 0.0
+    return log_uniform(rng, low, high) if rng.random() < share else 0.0
 
 
 def _detail(signal: np.ndarray, samples_per_px: float) -> float:

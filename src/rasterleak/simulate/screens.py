@@ -15,6 +15,7 @@ from rasterleak.simulate.lettering import (
     default_lettering,
     draw_lines,
 )
+from rasterleak.simulate.links import log_uniform
 
 Style = Literal["page", "desktop", "terminal", "photograph", "thumbnails"]
 
@@ -96,7 +97,7 @@ def random_screen(
 def random_text_size_px(rng: np.random.Generator) -> float:
     """Sizes from 8 to 120 pixels, most of them from 11 to 30."""
     low, high = ((11, 30), (8, 12), (28, 60), (60, 120))[rng.choice(4, p=(0.76, 0.04, 0.16, 0.04))]
-    return float(np.exp(rng.uniform(np.log(low), np.log(high))))
+    return log_uniform(rng, low, high)
 
 
 def photograph(rng: np.random.Generator, width: int, height: int) -> np.ndarray:

@@ -12,6 +12,7 @@ from rasterleak.raster.rows import Grid, Sweep
 from rasterleak.recording import Recording
 from rasterleak.simulate.conducted import Video, random_clamp, room_noise, with_gaussian_noise
 from rasterleak.simulate.lettering import Lettering
+from rasterleak.simulate.links import log_uniform
 from rasterleak.simulate.screens import random_screen
 
 LINES_CROP = (64, 256)
@@ -34,7 +35,7 @@ def simulated_windows(
 ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     """Noisy windows, each with the same window without its noise, at this rate or at any."""
     for video in _videos(rng, lettering, (640, 1400)):
-        rate = _log_uniform(rng, *_RATES[rng.choice(3, p=(0.68, 0.24, 0.08))])
+        rate = log_uniform(rng, *_RATES[rng.choice(3, p=(0.68, 0.24, 0.08))])
         if sample_rate_hz or rng.random() < _SLOW_SHARE:
             line_s = rng.choice((_PAPER_LINE_S, rng.uniform(14e-6, 33e-6)), p=(0.65, 0.35))
             line_samples = line_s * (sample_rate_hz or 1e6)
@@ -55,7 +56,7 @@ def simulated_lines(
     """Crops of a noisy trace's picture and of the clean one, on the noisy one's scale."""
     lines, columns = LINES_CROP
     for video in _videos(rng, lettering, (240, 400)):
-        rate = _log_uniform(
+        rate = log_uniform(
             rng, *((2.1, 4.2), (0.6, 2.1), (0.1, 0.6))[rng.choice(3, p=(0.7, 0.24, 0.06))]
         )
         line = video.mode.total_columns * rate
@@ -110,7 +111,3 @@ def _trace(
         noise = room_noise(rng, count, rate_hz)
     snr_db = rng.uniform(*_SNRS_DB[rng.choice(4, p=snr_shares)])
     return clean + noise * np.float32(max(clean.std(), 0.1) * 10 ** (-snr_db / 20)), clean
-
-
-def _log_uniform(rng: np.random.Generator, low: float, high: float) -> float:
-    return float(low * (high / low) ** rng.random())
