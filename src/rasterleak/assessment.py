@@ -29,6 +29,7 @@ class Alignment:
     wrap: Wrap
     method: str  # what made the first guess
     agreement: float  # the share of the screen's patches that were found in their place
+    seam_column: int | None = None  # of the screen; from here on, it lies one line lower
 
 
 @dataclass(frozen=True)

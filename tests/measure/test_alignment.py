@@ -61,6 +61,17 @@ def test_a_shift_is_found_to_a_fraction_of_a_pixel(screen, raster):
     np.testing.assert_allclose(after - before, [20.4, 9.7], atol=0.15)
 
 
+@pytest.mark.parametrize("polarity", [1, -1])
+def test_a_step_of_one_line_is_not_taken_for_a_slant(screen, raster, polarity):
+    frame = np.roll(raster, 5, 0)
+    frame[:, 300:] = np.roll(frame[:, 300:], 1, 0)
+    found = align(0.5 + polarity * (frame - 0.5), screen)
+    assert found.matrix[1] == (0, 1, 5)
+    assert found.seam_column == pytest.approx(300, abs=8)
+    assert np.corrcoef(to_screen_grid(frame, found).ravel(), raster[:480, :640].ravel())[0, 1] > 0.97
+    assert align(raster, screen).seam_column is None
+
+
 def test_what_a_partial_frame_misses_is_left_blank(screen, raster):
     part = raster[100:420, 150:600]
     placed = to_screen_grid(part, align(part, screen), fill=-1)

@@ -10,9 +10,11 @@ import numpy as np
 
 from rasterleak.assessment import Alignment, Wrap
 from rasterleak.measure.alignment.features import detail, outline
+from rasterleak.measure.alignment.seam import on_whole_lines
 from rasterleak.measure.alignment.warp import warp
 from rasterleak.raster.spectra import peak_position
 
+_FEATURES = (detail, outline)
 _PATCH_PX = (40, 96)  # lines, columns
 _REACH_PX = (8, 12)
 _MOST_PATCHES = 240
@@ -40,7 +42,7 @@ class PatchMatcher:
         self._size = np.minimum(_PATCH_PX, np.array(screen.shape) // 2)
         self._corners = self._textured_corners(screen)
         self._centres = self._corners[:, ::-1] + (self._size[::-1] - 1) / 2
-        self._references = [detail(screen), outline(screen)]
+        self._references = [features(screen) for features in _FEATURES]
         self._views = views
         self.can_judge = len(self._corners) >= 3
 
@@ -67,9 +69,10 @@ class PatchMatcher:
             )
             if agreement >= _LEAST_AGREEMENT and match.evidence >= _LEAST_EVIDENCE:
                 first, second = match.matrix.tolist()
-                return Alignment(
+                found = Alignment(
                     (tuple(first), tuple(second)), self._shape, wrap, method, float(agreement)
                 )
+                return on_whole_lines(found, view, _FEATURES[kind], self._references[kind])
         return None
 
     def _textured_corners(self, screen: np.ndarray) -> np.ndarray:
@@ -91,7 +94,7 @@ class PatchMatcher:
         return corners[:: -(-len(corners) // _MOST_PATCHES) or 1]
 
     def _features(self, view: np.ndarray, kind: int, matrix: np.ndarray, wrap: Wrap) -> np.ndarray:
-        return (detail, outline)[kind](warp(view, matrix, self._shape, wrap))
+        return _FEATURES[kind](warp(view, matrix, self._shape, wrap))
 
     def _refine(self, view: np.ndarray, kind: int, matrix: np.ndarray, wrap: Wrap) -> _Match:
         reach_y, reach_x = _REACH_PX

@@ -15,13 +15,17 @@ def to_screen_grid(image: np.ndarray, alignment: Alignment, *, fill: complex = 1
     if np.iscomplexobj(image):
         real = to_screen_grid(image.real, alignment, fill=fill.real)
         return real + np.complex64(1j) * to_screen_grid(image.imag, alignment, fill=fill.imag)
-    return warp(
-        image, np.array(alignment.matrix), alignment.screen_shape, alignment.wrap, fill.real
-    )
+    matrix, shape = np.array(alignment.matrix), alignment.screen_shape
+    return warp(image, matrix, shape, alignment.wrap, fill.real, alignment.seam_column)
 
 
 def warp(
-    image: np.ndarray, matrix: np.ndarray, shape: tuple[int, ...], wrap: Wrap, fill: float = 0.0
+    image: np.ndarray,
+    matrix: np.ndarray,
+    shape: tuple[int, ...],
+    wrap: Wrap,
+    fill: float = 0.0,
+    seam_column: int | None = None,
 ) -> np.ndarray:
     image = np.ascontiguousarray(image, np.float32)
     steps = np.abs(np.diag(matrix))
@@ -30,6 +34,8 @@ def warp(
         image = cv2.GaussianBlur(image, (0, 0), sigmaX=spreads[0], sigmaY=spreads[1])
     rows, columns = np.ogrid[: shape[0], : shape[1]]
     x, y = ((a * columns).astype("f4") + (b * rows + c).astype("f4") for a, b, c in matrix)
+    if seam_column is not None:
+        y[:, seam_column:] += 1
     height, width = image.shape
     if wrap == "none":
         warped = cv2.remap(image, x, y, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE)
