@@ -48,6 +48,7 @@ class Detection:
     evidence: Evidence | None = None
     notes: tuple[str, ...] = ()  # sentences for the report
     loose_rates_hz: tuple[float, ...] = ()  # of line structure that no timing explains
+    center_frequency_hz: float | None = None  # of the tuning that this result is for
 
     @property
     def found_video(self) -> bool:

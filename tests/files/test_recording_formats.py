@@ -183,6 +183,12 @@ def test_retunes_and_gaps_start_captures(tmp_path):
         open_recording(path, center_frequency_hz=1e8)
 
 
+def test_a_required_extension_is_named(tmp_path):
+    listed = [{"name": "antenna", "optional": True}, {"name": "packed", "optional": False}]
+    (note,) = open_recording(sigmf_pair(tmp_path, IQ.tobytes(), extensions=listed)).notes
+    assert "'packed'" in note
+
+
 def test_a_sigmf_archive_is_read_in_place(tmp_path):
     sigmf.fromfile(write_sigmf(tmp_path / "a", [IQ], sample_rate_hz=1e6)).archive(tmp_path / "b")
     assert_close(open_recording(tmp_path / "b.sigmf").read(), IQ)
@@ -373,6 +379,8 @@ def test_a_long_file_is_read_by_seeking_from_many_threads(tmp_path):
         ("a.sigmf.gz", bytes(8), "Unpack"),
         ("a.sigmf-data", bytes(8), "a.sigmf-meta, is missing"),
         ("a.sigmf-meta", meta_bytes(), "a.sigmf-data, are missing"),
+        ("a.sigmf-meta", meta_bytes(metadata_only=True), "without samples"),
+        ("a.iq.tar", iq_tar_bytes(bytes(8), Format="polar", DataType="int16"), "not part of"),
         ("a.sigmf-meta", b"{", "not valid JSON"),
         ("a.sigmf-meta", b"[" * 100_000, "not valid JSON"),
         ("a.sigmf-meta", b" " * (17 << 20), "limit of 16 MiB"),

@@ -1,9 +1,11 @@
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
 import rasterleak
+from rasterleak.recording import Capture
 
 LAB_MONITOR = rasterleak.parse_mode("800x600@60")
 
@@ -36,6 +38,14 @@ def test_gain_offset_and_swapped_parts_leave_the_verdict(record, change):
     found = rasterleak.assess(rasterleak.Recording.from_array(change(record().read()), 12e6))
     assert found.verdict == "readable"
     assert found.leak_snr_db == pytest.approx(3, abs=1)
+
+
+def test_a_retuned_recording_is_reported_at_the_frequency_that_leaks(record):
+    quiet = record("off").read()
+    joined = rasterleak.Recording.from_array(np.r_[quiet, record().read()], 12e6)
+    tunings = (Capture(0, 100e6), Capture(len(quiet), 75e6))
+    found = rasterleak.assess(replace(joined, captures=tunings))
+    assert (found.verdict, found.center_frequency_hz) == ("readable", 75e6)
 
 
 def test_a_display_that_is_off_is_not_detected_down_to_a_floor(

@@ -68,7 +68,9 @@ def test_a_step_of_one_line_is_not_taken_for_a_slant(screen, raster, polarity):
     found = align(0.5 + polarity * (frame - 0.5), screen)
     assert found.matrix[1] == (0, 1, 5)
     assert found.seam_column == pytest.approx(300, abs=8)
-    assert np.corrcoef(to_screen_grid(frame, found).ravel(), raster[:480, :640].ravel())[0, 1] > 0.97
+    assert (
+        np.corrcoef(to_screen_grid(frame, found).ravel(), raster[:480, :640].ravel())[0, 1] > 0.97
+    )
     assert align(raster, screen).seam_column is None
 
 

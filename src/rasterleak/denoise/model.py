@@ -22,7 +22,6 @@ MAX_MODEL_BYTES = 500_000_000
 SHIPPED = {
     "restorer": Path(__file__).with_name("restorer.onnx"),
     "trace-denoiser": Path(__file__).with_name("s-dncnn.onnx"),
-    "trace-denoiser at 1 MS/s": Path(__file__).with_name("s-dncnn-1m.onnx"),
     "line-denoiser": Path(__file__).with_name("line-denoiser.onnx"),
 }
 

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import cache, partial
+from pathlib import Path
 from typing import Literal, get_args
 
 import numpy as np
@@ -26,6 +27,7 @@ TraceMethod = Literal["auto", "s-dncnn", "wavelet"]
 
 _SPOTS, _SPOT_SAMPLES = 128, 8192
 _SLOW_HZ = (0.9e6, 1.1e6)
+_SLOW_MODEL = Path(__file__).with_name("s-dncnn-1m.onnx")
 _CLEAN = 1e-4  # noise, as a share of the trace's power
 
 _Noise = Callable[[], Iterator[np.ndarray]]
@@ -37,10 +39,15 @@ class DenoisedTrace:
 
     method: Literal["frames", "lines", "network", "wavelet", "none"]
     note: str  # a sentence on what was done, and why
-    detection: Detection
     recording: Recording  # the input
     _noise: _Noise = field(repr=False)
     _scale: float = field(repr=False)
+    _detect: Callable[[], Detection] = field(repr=False)
+
+    @property
+    def detection(self) -> Detection:
+        """The video in the trace. Methods that do not need it search only when asked."""
+        return self._detect()
 
     def chunks(self) -> Iterator[np.ndarray]:
         """All the samples in order, in bounded memory."""
@@ -78,8 +85,8 @@ def denoise_trace(
     spots = np.stack([recording.read(start, length) for start in starts]).astype(np.float64)
     level, scale = np.float32(spots.mean()), float(spots.std()) or 1.0
     standard = replace(recording, reader=lambda *at: (recording.reader(*at) - level) / scale)
-    detection = detect_lines(standard, mode, progress)
-    result = partial(DenoisedTrace, detection=detection, recording=recording, _scale=scale)
+    detect = cache(partial(detect_lines, standard, mode, progress))
+    result = partial(DenoisedTrace, recording=recording, _scale=scale, _detect=detect)
 
     if method == "wavelet":
         noise = partial(in_windows, wavelet_noise, standard, WAVELET_WINDOW)
@@ -97,6 +104,7 @@ def denoise_trace(
     if most < _CLEAN:
         note = "The trace has no noise to speak of, and was left as it is."
         return result("none", note, _noise=partial(in_windows, np.zeros_like, standard, 1 << 16))
+    detection = detect()
     if detection.found_video and (runs := find_runs(standard, detection, progress)):
         pictures = load_model(chosen, "line-denoiser")
 
@@ -120,4 +128,4 @@ def denoise_trace(
 def _shipped(recording: Recording) -> PathLike:
     """At 1 MS/s S-DnCNN reaches across 20 lines, and weights for that rate make use of them."""
     is_slow = _SLOW_HZ[0] <= recording.sample_rate_hz <= _SLOW_HZ[1]
-    return SHIPPED["trace-denoiser at 1 MS/s" if is_slow else "trace-denoiser"]
+    return _SLOW_MODEL if is_slow else SHIPPED["trace-denoiser"]

@@ -53,7 +53,7 @@ class Ambient:
         return any(math.isclose(own, rate_hz, rel_tol=_SAME_LINE_RATE) for own in rates_hz)
 
     def holds_match(self, match: Match) -> bool:
-        own = match_display(self._recording, [match.mode])
+        own = match_display(self._recording, [match.sought])
         return (
             own is not None
             and math.isclose(own.line_rate_hz, match.line_rate_hz, rel_tol=_SAME_LINE_RATE)

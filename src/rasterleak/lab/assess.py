@@ -71,10 +71,9 @@ def assess(
             found = _judge(seen, options, progress) | _measurements(seen, source)
         except SettingError as error:
             raise (InputError(path, str(error)) if path else error) from None
-    centre_hz = source.center_frequency_hz if isinstance(source, Recording) else None
     assessment = Assessment(
         name=printable(path.name) if path else f"a {type(source).__name__.lower()} in memory",
-        center_frequency_hz=centre_hz
+        center_frequency_hz=seen.detection.center_frequency_hz
         or options.center_frequency_hz
         or frequency_in_name(path or ""),
         notes=tuple(dict.fromkeys(seen.notes)),

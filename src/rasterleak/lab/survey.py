@@ -12,12 +12,12 @@ from rasterleak.lab.ambient import Ambient
 from rasterleak.lab.examine import Examined
 from rasterleak.lab.known import Known
 from rasterleak.lab.levels import band_limit
-from rasterleak.modes import MODES, VideoMode
+from rasterleak.modes import MODES
 from rasterleak.progress import Progress
 from rasterleak.raster import detect, rasterize
 from rasterleak.raster.blanking import shows_video
 from rasterleak.raster.lines import are_related
-from rasterleak.raster.matched import match_display
+from rasterleak.raster.matched import Sought, match_display
 from rasterleak.recording import Recording
 from rasterleak.report.units import decibels, hertz
 from rasterleak.timing import Detection, Timing
@@ -129,14 +129,11 @@ class Surveyor:
             return
         if self.ambient and self.ambient.holds_match(match):
             return
-        lines = match.mode.total_lines
+        timing = match.timing
         if (
             match.line_snr_db > _WORTH_AVERAGING_DB
-            and self.recording.duration_s > 2 / match.mode.refresh_hz
+            and self.recording.duration_s > 2 / timing.refresh_hz
         ):
-            timing = Timing(
-                match.line_rate_hz / lines, lines, match.mode if match.mode.width else None
-            )
             frame = rasterize(self.recording, timing, progress=self.progress)
             if frame.leak_snr_db is not None:
                 self._try(frame)
@@ -150,14 +147,13 @@ class Surveyor:
             f"Their SNR is {decibels(match.line_snr_db)}, too little for a picture."
         )
 
-    def _likely_modes(self) -> list[VideoMode]:
+    def _likely_modes(self) -> list[Sought]:
         if self.known.mode:
             return [self.known.mode]
         shape = None if self.known.pixels is None else self.known.pixels.shape[:2]
-        modes = [mode for mode in MODES if (mode.height, mode.width) == shape]
-        if earlier := self.expected:  # only its lines are known
-            lines = earlier.total_lines
-            modes.append(VideoMode(0, 0, 1, lines, earlier.refresh_hz * lines))
+        modes: list[Sought] = [mode for mode in MODES if (mode.height, mode.width) == shape]
+        if earlier := self.expected:
+            modes.append(Timing(earlier.refresh_hz, earlier.total_lines))
         return modes
 
     def _add_notes(self) -> None:

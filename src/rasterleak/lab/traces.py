@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-
 import cv2
 import numpy as np
 
@@ -18,10 +16,10 @@ from rasterleak.recording import Recording
 from rasterleak.timing import Detection
 
 
-def open_trace(path: PathLike, options: Options, *, channel: int | str | None = None) -> Recording:
+def open_trace(path: PathLike, options: Options) -> Recording:
     if is_frame(path):
         raise InputError(path, "this is a frame, and a trace is needed.")
-    recording = (options if channel is None else replace(options, channel=channel)).open(path)
+    recording = options.open(path)
     with blaming(path):
         return checked_trace(stretch(recording, options.start_s, options.duration_s))
 

@@ -61,6 +61,7 @@ def detect(
             pair[0].floor_snr_db or 0,
         ),
     )
+    best = replace(best, center_frequency_hz=run.center_frequency_hz)
     if len(runs) == 1:
         return best
     note = (

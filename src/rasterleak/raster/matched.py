@@ -16,6 +16,10 @@ from rasterleak.modes import VideoMode
 from rasterleak.raster import spectra, views
 from rasterleak.raster.soundness import examine
 from rasterleak.recording import Recording
+from rasterleak.timing import Timing
+
+Sought = VideoMode | Timing
+"""A mode, or only the lines that a display had before."""
 
 _SEGMENT_S = 0.125  # over which a crystal keeps its phase
 _MOST_SEGMENT_SAMPLES = 1 << 23
@@ -32,16 +36,22 @@ _FARTHEST_CARRIER = 6  # in teeth from the anchor
 
 @dataclass(frozen=True)
 class Match:
-    """Line structure at a mode's rate."""
+    """Line structure at a known rate."""
 
-    mode: VideoMode
+    sought: Sought
     line_rate_hz: float
     line_snr_db: float  # of the power in the teeth alone: the leak's SNR is at least this
     fits_screen: bool  # whether the screen's matched filter passed too
 
+    @property
+    def timing(self) -> Timing:
+        lines = self.sought.total_lines
+        mode = self.sought if isinstance(self.sought, VideoMode) else self.sought.mode
+        return Timing(self.line_rate_hz / lines, lines, mode)
+
 
 def match_display(
-    recording: Recording, modes: Sequence[VideoMode], screen: np.ndarray | None = None
+    recording: Recording, modes: Sequence[Sought], screen: np.ndarray | None = None
 ) -> Match | None:
     """Search the middle of a recording for any of these modes. `screen` is grey."""
     run = views.tunings(recording)[0][1]
@@ -83,7 +93,7 @@ class _Band:
         tops = np.argsort(rows.max(axis=1))[-_ANCHORS:]
         self.anchors = tops * width + rows[tops].argmax(axis=1)
 
-    def match(self, mode: VideoMode, screen: np.ndarray | None) -> Match | None:
+    def match(self, mode: Sought, screen: np.ndarray | None) -> Match | None:
         nominal = mode.line_rate_hz / self.step_hz
         errors = np.arange(-_DECOY_ERROR, _DECOY_ERROR, 0.5 / _TEETH.max() / nominal)
         offsets = np.rint(np.outer(nominal * (1 + errors), _TEETH)).astype(np.int64)
@@ -99,7 +109,11 @@ class _Band:
 
         is_comb = scores[anchor, best] > max(_LEAST_COMB_SCORE, 1.5 * scores[decoy])
         fits = False
-        if screen is not None and screen.shape == (mode.height, mode.width):
+        if (
+            isinstance(mode, VideoMode)
+            and screen is not None
+            and screen.shape == (mode.height, mode.width)
+        ):
             count = len(self.values)
             energy, by_chance = (
                 self._matched_energy(at, mode, screen) for at in (bins, decoy_bins)

@@ -9,6 +9,7 @@ from rasterleak.errors import SettingError
 from rasterleak.frame import Frame
 from rasterleak.progress import Progress, silent
 from rasterleak.raster import views
+from rasterleak.raster.acquisition import SURE_SCORE
 from rasterleak.raster.drawing import draw
 from rasterleak.raster.naming import estimated_columns
 from rasterleak.raster.reception import Reception, receive
@@ -75,7 +76,7 @@ def rasterize(
 def _tune(
     recording: Recording, timing: Timing, pixels: int, progress: Progress
 ) -> tuple[int, float, Reception, list[str]]:
-    """The longest run at one tuning in which frames repeat: its first sample, gain and notes."""
+    """The run at one tuning in which frames repeat best: its first sample, gain and notes."""
     if not timing.refresh_hz > 0 or timing.total_lines < 1:
         raise SettingError(f"{timing} is not a display's timing.")
     period = recording.sample_rate_hz / timing.refresh_hz
@@ -99,8 +100,8 @@ def _tune(
                 f"{(run.center_frequency_hz or 0) / 1e6:g} MHz were used."
             )
         results.append((first, soundness.gain, reception, notes))
-        if reception.acquisition is not None:
+        if reception.score >= SURE_SCORE:  # a lower one may be noise, and another tuning the leak
             return results[-1]
     if not results:
         raise SettingError(problem)
-    return results[0]
+    return max(results, key=lambda result: result[2].score)

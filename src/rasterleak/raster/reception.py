@@ -39,6 +39,10 @@ class Reception:
         return self.samples if self.is_coherent else views.magnitude(self.samples)
 
     @property
+    def score(self) -> float:
+        return self.acquisition.score if self.acquisition else 0.0
+
+    @property
     def longest(self) -> Track:
         return max(self.tracks, key=len)
 

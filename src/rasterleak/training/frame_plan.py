@@ -41,11 +41,7 @@ def frame_plan(name: str, settings: Settings, progress: Progress) -> Plan:
         checked: Sequence[Source],
         files: Sequence[Path] = (),
     ) -> Job:
-        network, rng = settings.network(name, filters=filters), np.random.default_rng(settings.seed)
-        chosen = itertools.islice(
-            itertools.cycle(rng.permutation(len(checked))), _VALIDATION_PATCHES
-        )
-        held = [_planes(checked[index].patch(rng, augmented=False)) for index in chosen]
+        network, held = settings.network(name, filters=filters), _held(checked, settings.seed)
         return Job(
             network,
             settings.optimisers(network, rate=_RATE, paper_rate=_PAPER_RATE),
@@ -69,29 +65,38 @@ def frame_plan(name: str, settings: Settings, progress: Progress) -> Plan:
         ]
         simulated = partial(frame_data.simulated_patches, lettering=settings.lettering)
         jobs = [partial(job, simulated, checked)]
-        return Plan(jobs, measure="SSIM", paper_steps=paper_steps(_PAPER_PATCHES))
+        notes = (_baseline(checked, settings.seed),)
+        return Plan(jobs, measure="SSIM", paper_steps=paper_steps(_PAPER_PATCHES), notes=notes)
 
     data = frame_data.load_patches(settings, progress)
     screens = sorted({source.screen for source in data.sources})
     order = np.random.default_rng(settings.seed).permutation(screens).tolist()
     splits = [set(order[fold::folds]) for fold in range(folds)] if folds else [data.held_out]
     trained = [[one for one in data.sources if one.screen not in split] for split in splits]
+    unseen = [[one for one in data.sources if one.screen in split] for split in splits]
     jobs = [
-        partial(
-            job,
-            partial(frame_data.drawn_patches, sources=sources),
-            [one for one in data.sources if one.screen in split],
-            data.files,
-        )
-        for sources, split in zip(trained, splits, strict=True)
+        partial(job, partial(frame_data.drawn_patches, sources=sources), checked, data.files)
+        for sources, checked in zip(trained, unseen, strict=True)
     ]
+    validated = f"Validated on {', '.join(sorted(splits[0]))}."
     return Plan(
         jobs,
         f"{len(screens) - len(splits[0])} screens of one bench",
         "SSIM",
         paper_steps(_PAPER_PATCHES if data.sources[0].is_whole else len(trained[0])),
-        (*data.notes, f"Validated on {', '.join(sorted(splits[0]))}."),
+        (*data.notes, validated, _baseline(unseen[0], settings.seed)),
     )
+
+
+def _held(sources: Sequence[Source], seed: int) -> list[Pictures]:
+    rng = np.random.default_rng(seed)
+    chosen = itertools.islice(itertools.cycle(rng.permutation(len(sources))), _VALIDATION_PATCHES)
+    return [_planes(sources[index].patch(rng, augmented=False)) for index in chosen]
+
+
+def _baseline(sources: Sequence[Source], seed: int) -> str:
+    blank = np.mean([ssim(np.ones_like(y[0]), y[0]) for _, y in _held(sources, seed)])
+    return f"A blank page has a validation SSIM of {blank:.3f}. A model must get more to be of use."
 
 
 def _cropped(

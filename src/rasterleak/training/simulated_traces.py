@@ -40,10 +40,11 @@ def simulated_windows(
             line_s = rng.choice((_PAPER_LINE_S, rng.uniform(14e-6, 33e-6)), p=(0.65, 0.35))
             line_samples = line_s * (sample_rate_hz or 1e6)
             rate = line_samples * rng.normal(1, 0.001) / video.mode.total_columns
-        noisy, clean = _trace(rng, video, rate, 8 * window, (0.45, 0.3, 0.22, 0.03))
         if sample_rate_hz and rng.random() < _PAPER_SHARE:
             clean = video.sample(rng.random() * len(video.sums), 1 / rate, 8 * window, 1 / rate)
             noisy = with_gaussian_noise(rng, clean, rng.uniform(-10, 0))
+        else:
+            noisy, clean = _trace(rng, video, rate, 8 * window, (0.45, 0.3, 0.22, 0.03))
         # Of the windows in a trace, one with something in it is the likelier to be taken.
         detail = np.diff(clean.reshape(8, window)).std(axis=1) + 1e-3 * clean.std() + 1e-9
         start = window * int(np.argmax(detail * rng.random(8) ** 3))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -90,7 +90,7 @@ def _open(path: Path, settings: Settings, least: int) -> tuple[Labelled, str | N
         raise SettingError(
             "it has one channel. Record a label beside it; if it is clean, pass --snrm."
         )
-    label = open_trace(path, settings.options, channel=settings.label_channel or 2)
+    label = open_trace(path, replace(settings.options, channel=settings.label_channel or 2))
     if np.array_equal(trace.read(0, 1 << 20), label.read(0, 1 << 20)):
         raise SettingError("the trace is its own label. Check --channel and --label-channel.")
     match = match_channels(trace, label)

@@ -13,7 +13,9 @@ from rasterleak.files.recordings.request import Request
 from rasterleak.files.recordings.xml_metadata import parse_xml, text_of
 from rasterleak.recording import Recording
 
-_VALUE_TYPES = ("int8", "int16", "int32", "float32", "float64")
+_FLOATS = ("float32", "float64")
+_NUMBERS = ("int8", "int16", "int32", *_FLOATS)
+_VALUE_TYPES = {"complex": _NUMBERS, "real": _NUMBERS, "polar": _FLOATS}  # of each Format
 
 
 def read(request: Request) -> Recording:
@@ -26,7 +28,7 @@ def read(request: Request) -> Recording:
     if name is None or (data := members.get(descriptions[0].parent / name)) is None:
         raise request.error(f"the archive lacks the samples that DataFilename names ({name}).")
     form, value_type = text_of(root, "Format"), text_of(root, "DataType")
-    if form not in ("complex", "real", "polar") or value_type not in _VALUE_TYPES:
+    if value_type not in _VALUE_TYPES.get(str(form), ()):
         raise request.error(f"Format {form} with DataType {value_type} is not part of iq.tar.")
     stored = Datatype.of(np.dtype(value_type).newbyteorder("<"))
     datatype = replace(stored, is_complex=form != "real")

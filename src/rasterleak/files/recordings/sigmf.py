@@ -106,6 +106,8 @@ def _read(
     fields, segments = _parse(request, meta)
     name = _dataset_name(request, fields, meta_name)
     if (data := find(name)) is None:
+        if fields.get("core:metadata_only") is True:
+            raise request.error("core:metadata_only says that it comes without samples.")
         raise request.error(f"its samples, {name}, are missing. Put them beside the metadata.")
     starts = [request.count(one.get("core:sample_start"), "core:sample_start") for one in segments]
     if starts != sorted(starts):
@@ -124,7 +126,7 @@ def _read(
         channel=request.pick(channels),
         channels=channels,
         headers=list(zip(starts, headers, strict=True)),
-        notes=notes,
+        notes=notes + _extension_notes(fields),
     )
     return replace(recording, captures=_captures(request, segments, starts, recording.samples))
 
@@ -174,6 +176,17 @@ def _datatype(request: Request, fields: _Fields) -> tuple[Datatype, list[str]]:
             raise request.error(f"{cause}. Pass --datatype, for example cf32_le.") from error
         return request.datatype, []
     return stated, request.stated_datatype(stated)
+
+
+def _extension_notes(fields: _Fields) -> list[str]:
+    """SigMF advises an error here, but writers also require extensions that only describe."""
+    listed = fields.get("core:extensions")
+    return [
+        f"The file requires the SigMF extension {str(one.get('name'))[:40]!r}, which was ignored. "
+        "Check that it does not change what the samples mean."
+        for one in (listed[:10] if isinstance(listed, list) else ())
+        if isinstance(one, dict) and one.get("optional") is False
+    ]
 
 
 def _captures(
