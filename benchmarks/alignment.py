@@ -15,13 +15,12 @@ from rasterleak.lab.examine import examine
 def main():
     pairs = [pair for folder in sys.argv[1:] for pair in list_pairs(folder)]
     screens = list(dict.fromkeys(pair.screen for pair in pairs))
-    model = rasterleak.load_model()
     for number, pair in enumerate(pairs):
         frame = open_frame(pair.capture, rasterleak.Options())
         others = [screen for screen in screens if screen != pair.screen]
         for screen in [pair.screen, *others[number % max(len(others), 1) :][:1]]:
             started = time.perf_counter()
-            found = examine(frame, model, screen=rasterleak.read_screen(screen)).alignment
+            found = examine(frame, screen=rasterleak.read_screen(screen)).alignment
             result = (
                 f"aligns, {found.agreement:.0%} by {found.method}" if found else "does not align"
             )

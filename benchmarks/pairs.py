@@ -25,7 +25,7 @@ def candidates(pair, known, model, arguments):
         restored = rasterleak.restore(frame, model=model)
         ours = restored.picture, restored.ink
     else:
-        examined = examine(frame, model, mode=known.mode, screen=known.pixels)
+        examined = examine(frame, model=model, mode=known.mode, screen=known.pixels)
         if examined.alignment is None:
             print(f"{pair.capture} does not align, and is left out")
             return {}
@@ -51,7 +51,7 @@ def main():
     parser.add_argument("--only", nargs="+", help="some of: Raw Wiener Restored Peer")
     parser.add_argument("--each", action="store_true", help="print every frame's CER too")
     arguments = parser.parse_args()
-    model, results = rasterleak.load_model(arguments.model), defaultdict(list)
+    model, results = arguments.model, defaultdict(list)
     for pair in list_pairs(arguments.pairs):
         known = open_screen(rasterleak.Options(screen=pair.screen))
         for name, (picture, ink) in candidates(pair, known, model, arguments).items():

@@ -99,6 +99,7 @@ def functions(width, height, radio_s, trace_s, patches):
         "save_frame": lambda: rl.save_frame(whole, "whole.npz"),
         "load_frame": lambda: rl.load_frame("whole.npz"),
         "load_assessment": lambda: rl.load_assessment(stored / "report"),
+        "load_comparison": lambda: rl.load_comparison(stored / "comparison"),
         "load_sweep": lambda: rl.load_sweep(stored / "sweep"),
         "read_manifest": lambda: rl.read_manifest(stored / "dataset"),
         "load_model": lambda: rl.load_model(shutil.copy(rl.load_model().path, "copy.onnx")),

@@ -29,6 +29,7 @@ from .files.recordings import open_recording as open_recording
 from .files.recordings import recording_info as recording_info
 from .files.recordings import write_sigmf as write_sigmf
 from .files.reports import load_assessment as load_assessment
+from .files.reports import load_comparison as load_comparison
 from .files.reports import load_sweep as load_sweep
 from .frame import Box as Box
 from .frame import Frame as Frame

@@ -34,6 +34,16 @@ def test_the_second_component_is_used(page, leak):
     assert likeness(both, page) > likeness(first, page)
 
 
+@pytest.mark.parametrize("polarity", [1, -1])
+def test_the_picture_shows_a_dark_bar_and_not_stripes(page, leak, polarity):
+    screen = page.copy()
+    screen[:66] = 255 - screen[:66]
+    picture = restore(polarity * leak(screen).data).picture
+    assert np.median(picture[:56]) < 0.3
+    assert np.median(picture[76:]) > 0.9
+    assert np.median(restore(leak(page, stripes=0.5)).picture, axis=1).min() > 0.5
+
+
 def test_gain_offset_and_phase_change_nothing(page, leak):
     data = leak(page, kind="complex").data
     changed = (data * np.exp(0.2j) + 40) * 1e-9

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 import rasterleak
+from rasterleak.denoise.model import load_model
 from rasterleak.files.datasets import read_patch
 from rasterleak.files.reports import load_findings
 from rasterleak.files.stored import encode
@@ -28,6 +29,7 @@ def holds(now, then):
     ("name", "load"),
     [
         ("report/report.json", load_findings),
+        ("comparison/compare.json", rasterleak.load_comparison),
         ("sweep/sweep.json", rasterleak.load_sweep),
         ("dataset/manifest.json", rasterleak.read_manifest),
     ],
@@ -69,6 +71,16 @@ def test_a_model_gives_what_it_gave_and_can_be_trained_further(name):
     frame, then = np.load(STORED / f"{name}.npy")
     model = rasterleak.load_model(STORED / f"{name}.onnx")
     np.testing.assert_allclose(rasterleak.restore(frame, model=model).picture, then, atol=1e-4)
+    assert load_network(model).description.architecture == model.description.architecture
+
+
+@pytest.mark.parametrize("name", ["s-dncnn", "line-denoiser"])
+def test_a_trace_model_gives_what_it_gave_and_can_be_trained_further(name):
+    from rasterleak.training.export import load_network
+
+    planes, then = np.load(STORED / f"{name}.npy")
+    model = load_model(STORED / f"{name}.onnx", "trace-denoiser", "line-denoiser")
+    np.testing.assert_allclose(model.run(planes), then, atol=1e-4)
     assert load_network(model).description.architecture == model.description.architecture
 
 

@@ -51,7 +51,7 @@ def train(
     network: Annotated[
         str,
         typer.Argument(
-            help="For frames: restorer, unet, autoencoder. "
+            help="For frames: restorer, iq-restorer, unet, autoencoder. "
             "For traces: s-dncnn, dncnn, dncnns, brdnet, line-denoiser."
         ),
     ],

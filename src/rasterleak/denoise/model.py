@@ -19,11 +19,12 @@ from rasterleak.files.stored import decode
 FORMAT = 1
 METADATA_KEY = "rasterleak"
 MAX_MODEL_BYTES = 500_000_000
-SHIPPED = {
+SHIPPED = {  # of each kind
     "restorer": Path(__file__).with_name("restorer.onnx"),
     "trace-denoiser": Path(__file__).with_name("s-dncnn.onnx"),
     "line-denoiser": Path(__file__).with_name("line-denoiser.onnx"),
 }
+IQ_RESTORER = Path(__file__).with_name("iq-restorer.onnx")
 
 _TILE_PX = (1024, 2048)
 _Pixels = Annotated[int, msgspec.Meta(gt=0, le=4096)]

@@ -9,7 +9,8 @@ import numpy as np
 
 from rasterleak.denoise.ghosts import without_ghost
 from rasterleak.denoise.inputs import INPUTS, NORMALISATION, STRETCHED, normalise
-from rasterleak.denoise.model import Model, load_model
+from rasterleak.denoise.model import IQ_RESTORER, Model, load_model
+from rasterleak.denoise.panels import with_panels
 from rasterleak.errors import InputError, SettingError
 from rasterleak.files.images import dark_on_light, render
 from rasterleak.files.output import PathLike
@@ -33,7 +34,7 @@ def restore(frame: Frame | np.ndarray, *, model: Model | PathLike | None = None)
     frame = frame if isinstance(frame, Frame) else Frame.from_array(frame)
     if not np.isfinite(frame.data).all():
         raise SettingError("this frame holds values that are not finite.")
-    model = load_model(model)
+    model = restorer_for(frame, model)
     stated = model.description
     form = (stated.normalisation, tuple(stated.inputs), len(stated.outputs))
     if form == (STRETCHED, ("grey",), 1):  # the video-frames paper's networks
@@ -46,7 +47,12 @@ def restore(frame: Frame | np.ndarray, *, model: Model | PathLike | None = None)
         frame, planes = cleaner, _run(model, cleaner)
     if min(frame.data.shape) >= _SMALLEST_HALVED_PX:
         _take_where_surer(planes, _run(model, _halved(frame)))
-    return Restored(*planes)
+    return Restored(with_panels(frame, *planes), planes[1])
+
+
+def restorer_for(frame: Frame, model: Model | PathLike | None = None) -> Model:
+    """The model that is given, or else the shipped one for this kind of frame."""
+    return load_model(model or (IQ_RESTORER if frame.kind == "complex" else None))
 
 
 def _run(model: Model, frame: Frame) -> np.ndarray:

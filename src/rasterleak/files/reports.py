@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from rasterleak.assessment import FORMAT, Assessment, Findings, Pictures
-from rasterleak.comparison import Sweep
+from rasterleak.comparison import Comparison, Sweep
 from rasterleak.files.images import read_frame_image, write_image
 from rasterleak.files.output import PathLike, staged
 from rasterleak.files.stored import decode, encode, read_small
@@ -17,6 +17,7 @@ from rasterleak.files.stored import decode, encode, read_small
 FINDINGS_FILE = "report.json"
 PAGE_FILE = "report.html"
 SWEEP_FILE = "sweep.json"
+COMPARISON_FILE = "compare.json"
 
 _PICTURE_FILES = ("raster.png", "restored.png", "ink.png")
 REPORT_FILES = (PAGE_FILE, FINDINGS_FILE, "text.txt", *_PICTURE_FILES)
@@ -52,6 +53,11 @@ def load_assessment(folder: PathLike) -> Assessment:
 def load_sweep(folder: PathLike) -> Sweep:
     path = Path(folder, SWEEP_FILE)
     return decode(read_small(path), Sweep, path, what="sweep", newest=FORMAT)
+
+
+def load_comparison(folder: PathLike) -> Comparison:
+    path = Path(folder, COMPARISON_FILE)
+    return decode(read_small(path), Comparison, path, what="comparison", newest=FORMAT)
 
 
 def _findings(found: Findings) -> dict[str, Any]:

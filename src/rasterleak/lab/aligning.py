@@ -13,7 +13,6 @@ from typing import Literal
 import numpy as np
 
 from rasterleak.assessment import Alignment
-from rasterleak.denoise.model import load_model
 from rasterleak.errors import InputError, SettingError
 from rasterleak.files.images import render, to_bytes, to_grey
 from rasterleak.files.output import PathLike
@@ -95,7 +94,7 @@ def _align(pair: Pair, screen: Known, options: Options, aligner: Aligner) -> Ali
         if alignment := align(render(frame), screen.pixels, method="orb"):
             return Aligned(pair, on_screen_grid(frame, alignment), screen, alignment)
     if aligner != "orb":
-        examined = examine(whole, load_model(options.model), mode=screen.mode, screen=screen.pixels)
+        examined = examine(whole, model=options.model, mode=screen.mode, screen=screen.pixels)
         if examined.alignment:
             return Aligned(pair, examined.frame, screen, examined.alignment)
     how = " by ORB, even after the median and Wiener filters" if aligner == "orb" else ""

@@ -89,7 +89,8 @@ def assess(
 def check_settings(options: Options) -> None:
     """Raise at once for whatever would fail on every input."""
     open_screen(options)
-    load_model(options.model)
+    if options.model:
+        load_model(options.model)
     if options.bench:
         read_bench(options.bench)
     if options.ambient:
@@ -114,7 +115,7 @@ def _survey(
 
     def look(frame: Frame) -> Examined:
         progress("Restoring", 0.3)
-        return examine(frame, load_model(options.model), mode=known.mode, screen=known.pixels)
+        return examine(frame, model=options.model, mode=known.mode, screen=known.pixels)
 
     if isinstance(source, Recording):
         ambient = (

@@ -12,6 +12,7 @@ from rasterleak.comparison import Change, Comparison, Difference, Outcome
 from rasterleak.errors import InputError
 from rasterleak.files.output import PathLike, protect_inputs, staged
 from rasterleak.files.reports import (
+    COMPARISON_FILE,
     FINDINGS_FILE,
     REPORT_FILES,
     SWEEP_FILE,
@@ -28,7 +29,7 @@ from rasterleak.lab.ranking import worst_first
 from rasterleak.progress import Progress, silent
 from rasterleak.report.pages import comparison_page
 
-_PAGE_FILE, _FACTS_FILE = "compare.html", "compare.json"
+_PAGE_FILE = "compare.html"
 _WORST_FIRST: tuple[Change, ...] = ("worse", "unknown", "no-change", "better")
 
 
@@ -53,7 +54,7 @@ def compare(
     inputs = [file for path in captures.values() for file in capture_files(path)]
     inputs += [path / FINDINGS_FILE for path in paths.values()]
     outputs = [output / side / name for side in captures for name in REPORT_FILES]
-    outputs += [output / _PAGE_FILE, output / _FACTS_FILE]
+    outputs += [output / _PAGE_FILE, output / COMPARISON_FILE]
     protect_inputs(outputs, [*inputs, *(file for _, file in options.files())])
 
     sides: dict[str, Assessment] = {}
@@ -77,7 +78,7 @@ def compare(
         comparison = Comparison(change=one.change, summary=one.summary, differences=(one,))
     page = comparison_page(comparison, {side.title(): one for side, one in sides.items()})
     with staged(output) as scratch:
-        (scratch / _FACTS_FILE).write_bytes(encode(comparison))
+        (scratch / COMPARISON_FILE).write_bytes(encode(comparison))
         (scratch / _PAGE_FILE).write_text(page, encoding="utf-8")
     return comparison
 

@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Any, Literal, get_args
 
 from rasterleak.denoise.filters import adaptive_wiener, median_filter
-from rasterleak.denoise.model import load_model
 from rasterleak.denoise.restore import restore
 from rasterleak.errors import InputError, SettingError
 from rasterleak.files.frames import is_frame
@@ -71,7 +70,7 @@ def denoise_files(
             results.append(Denoised(path, outputs[path], note))
             continue
         if method == "auto":
-            restored = restore(open_frame(path, options), model=load_model(options.model))
+            restored = restore(open_frame(path, options), model=options.model)
             pictures = restored.picture, restored.ink
         else:
             grey = open_picture(path, options)

@@ -8,8 +8,9 @@ import numpy as np
 
 from rasterleak.assessment import Alignment, Pictures
 from rasterleak.denoise.model import Model
-from rasterleak.denoise.restore import restore
+from rasterleak.denoise.restore import restore, restorer_for
 from rasterleak.files.images import render
+from rasterleak.files.output import PathLike
 from rasterleak.frame import Frame
 from rasterleak.measure.alignment import align, to_screen_grid
 from rasterleak.modes import VideoMode
@@ -28,15 +29,20 @@ class Examined:
 
 
 def examine(
-    whole: Frame, model: Model, *, mode: VideoMode | None = None, screen: np.ndarray | None = None
+    whole: Frame,
+    *,
+    model: PathLike | None = None,
+    mode: VideoMode | None = None,
+    screen: np.ndarray | None = None,
 ) -> Examined:
     """Cut off the blanking, restore, and align. The screen lends its geometry and nothing else."""
-    cropped = _restored(crop_to_picture(whole, mode), model)
+    restorer = restorer_for(whole, model)
+    cropped = _restored(crop_to_picture(whole, mode), restorer)
     if screen is None:
         return cropped
-    found = _aligned(cropped, model, screen)
+    found = _aligned(cropped, restorer, screen)
     if found is None and cropped.frame is not whole:  # the blanking may have been misplaced
-        found = _aligned(_restored(whole, model), model, screen)
+        found = _aligned(_restored(whole, restorer), restorer, screen)
     return found or cropped
 
 

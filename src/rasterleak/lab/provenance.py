@@ -10,7 +10,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 from rasterleak.assessment import Provenance
-from rasterleak.denoise.model import SHIPPED
+from rasterleak.denoise.model import IQ_RESTORER, SHIPPED
 from rasterleak.errors import InputError
 from rasterleak.files.bench import read_bench
 from rasterleak.lab.options import Options, printable
@@ -19,7 +19,7 @@ from rasterleak.lab.options import Options, printable
 def provenance(inputs: list[Path], options: Options) -> Provenance:
     files = [*(("input", path) for path in inputs), *options.files()]
     if options.model is None:
-        files.append(("shipped model", SHIPPED["restorer"]))
+        files += [("shipped model", path) for path in (SHIPPED["restorer"], IQ_RESTORER)]
     return Provenance(
         created=datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ"),
         sha256={f"{role}: {printable(path.name)}": _sha256(path) for role, path in files},

@@ -79,6 +79,18 @@ def usual_receiver(rng: np.random.Generator) -> Receiver:
     )
 
 
+def averaging_receiver(rng: np.random.Generator) -> Receiver:
+    """Draw a radio whose samples `rasterize` has averaged, which leaves little but noise."""
+    return Receiver(
+        kind="complex",
+        samples_per_px=log_uniform(rng, 0.33, 0.55) if rng.random() < 0.7 else rng.uniform(0.3, 1),
+        tuning_error=rng.uniform(-0.3, 0.3) * (rng.random() < 0.15),
+        noise=log_uniform(rng, *((0.15, 0.7), (0.04, 1.3))[rng.random() < 0.35]),
+        tones=_sometimes(rng, 0.1, 0.05, 0.4),
+        phase_drift_rad=_sometimes(rng, 0.1, 0.002, 0.03),
+    )
+
+
 def receive(emission: np.ndarray, receiver: Receiver, rng: np.random.Generator) -> Frame:
     """The frame that a receiver makes of an emission, on the emission's grid."""
     lines, columns = emission.shape

@@ -23,18 +23,19 @@ _MOST_PICTURES = 400
 
 
 def restorer_plan(name: str, settings: Settings, progress: Progress) -> Plan:
-    settings.allow(name, "pairs")
+    iq = name == "iq-restorer"
+    settings.allow(name, *([] if iq else ["pairs"]))  # a data set's patches are grey
     patches = load_patches(settings, progress) if settings.pairs else None
     sources = patches.sources if patches else []
     pictures = (source.load() for source in sources[:: len(sources) // _MOST_PICTURES + 1])
     samples = [Sample.of(Frame.from_array(a), screen_target(b)) for a, b in pictures]
 
     def job() -> Job:
-        network = settings.network(name)
+        network = settings.network("restorer")
         return Job(
             network,
             settings.optimisers(network, rate=_RATE),
-            lambda rng: restorer_batches(rng, settings.lettering, samples, _BATCH_SIZE),
+            lambda rng: restorer_batches(rng, settings.lettering, samples, _BATCH_SIZE, iq=iq),
             restorer_loss,
             settings.identity(network, patches.files if patches else ()),
         )
@@ -45,10 +46,15 @@ def restorer_plan(name: str, settings: Settings, progress: Progress) -> Plan:
 
 
 def restorer_batches(
-    rng: np.random.Generator, lettering: Lettering, samples: Sequence[Sample], size: int
+    rng: np.random.Generator,
+    lettering: Lettering,
+    samples: Sequence[Sample],
+    size: int,
+    *,
+    iq: bool,
 ) -> Batches:
     """Half of each batch stays simulated, or the network would learn a few screens by heart."""
-    crops = simulated_crops(rng, lettering)
+    crops = simulated_crops(rng, lettering, iq=iq)
     if samples:
         crops = itertools.chain.from_iterable(zip(paired_crops(rng, samples), crops, strict=True))
     return batched(crops, size)

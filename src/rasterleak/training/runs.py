@@ -21,7 +21,7 @@ from rasterleak.training.settings import Settings
 from rasterleak.training.trace_plan import line_plan, trace_plan
 
 _PLANS = {
-    "restorer": restorer_plan,
+    **dict.fromkeys(("restorer", "iq-restorer"), restorer_plan),
     **dict.fromkeys(("unet", "autoencoder"), frame_plan),
     **dict.fromkeys(("s-dncnn", "dncnn", "dncnns", "brdnet"), trace_plan),
     "line-denoiser": line_plan,

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Iterator
+from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -13,8 +14,13 @@ from rasterleak.denoise.inputs import normalise
 from rasterleak.frame import Frame
 from rasterleak.simulate.frames import simulate_frame
 from rasterleak.simulate.lettering import Lettering
-from rasterleak.simulate.links import random_link
-from rasterleak.simulate.receiver import random_receiver, usual_receiver
+from rasterleak.simulate.links import Link, random_link
+from rasterleak.simulate.receiver import (
+    Receiver,
+    averaging_receiver,
+    random_receiver,
+    usual_receiver,
+)
 from rasterleak.simulate.screens import Screen, Style, random_screen, random_text_size_px
 
 CROP_PX = (64, 256)
@@ -24,6 +30,7 @@ _SIMULATED_COLUMNS = 288  # wider than the crop, since filters wrap round
 _PAGES_KEPT = 800  # drawing text is slow, so each page is seen through many channels
 _CROPS_PER_PAGE = 60
 _USUAL_SHARE = 0.6  # a small network learns far more of usual benches if it sees them most
+_USUAL_IQ_SHARE = 0.8
 _USUAL_SIZES_PX = (12, 30)
 _USUAL_HARMONICS = (2, 2, 2, 3, 3, 7, 8, 8, 8)
 _EMPTY_SHARE = 0.03
@@ -32,9 +39,12 @@ _HOPELESS_KEPT = 0.25
 
 
 def simulated_crops(
-    rng: np.random.Generator, lettering: Lettering
+    rng: np.random.Generator, lettering: Lettering, *, iq: bool = False
 ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    """Yield the restorer's inputs with its targets: the picture and the ink, 1 for white."""
+    """Yield the restorer's inputs with its targets: the picture and the ink, 1 for white.
+
+    With `iq`, nearly all are complex frames, and the usual ones are averaged from a recording.
+    """
     pages: deque[tuple[Screen, float]] = deque(maxlen=_PAGES_KEPT)
     while True:
         is_usual = rng.random() < _USUAL_SHARE
@@ -45,21 +55,21 @@ def simulated_crops(
         )
         pages.append((page, size_px))
         for _ in range(min(_CROPS_PER_PAGE, 1 + len(pages) // 8)):
-            if example := _example(rng, *pages[rng.integers(len(pages))]):
+            if example := _example(rng, *pages[rng.integers(len(pages))], iq):
                 yield example
 
 
 def _example(
-    rng: np.random.Generator, page: Screen, size_px: float
+    rng: np.random.Generator, page: Screen, size_px: float, iq: bool
 ) -> tuple[np.ndarray, np.ndarray] | None:
     lines, columns = CROP_PX
     left = int(rng.integers(_PAGE_PX[1] - _SIMULATED_COLUMNS + 1))
     screen = page.part(left, int(rng.integers(_PAGE_PX[0] - lines + 1)), _SIMULATED_COLUMNS, lines)
     if rng.random() < _EMPTY_SHARE:
         screen = Screen.blank(_SIMULATED_COLUMNS, lines, screen.pixels[0, 0])
-    is_usual = size_px <= _USUAL_SIZES_PX[1] and rng.random() < _USUAL_SHARE
-    link = random_link(rng, "tmds", rng.choice(_USUAL_HARMONICS)) if is_usual else None
-    receiver = usual_receiver(rng) if is_usual else random_receiver(rng, size_px=size_px)
+    usual_share = _USUAL_IQ_SHARE if iq else _USUAL_SHARE
+    is_usual = size_px <= _USUAL_SIZES_PX[1] and rng.random() < usual_share
+    link, receiver = _bench(rng, size_px, is_usual, iq)
     data = simulate_frame(screen.pixels, rng=rng, link=link, receiver=receiver).data
     grey = cv2.cvtColor(screen.pixels, cv2.COLOR_RGB2GRAY) / np.float32(255)
     planes = normalise(Frame.from_array(data if is_usual or rng.random() > 0.15 else -data))
@@ -74,6 +84,19 @@ def _example(
     planes, target = planes[..., start : start + columns], target[..., start : start + columns]
     hopeless = _recoverable_share(planes[:2], target[1]) < _HOPELESS
     return None if hopeless and rng.random() > _HOPELESS_KEPT else (planes, target)
+
+
+def _bench(
+    rng: np.random.Generator, size_px: float, is_usual: bool, iq: bool
+) -> tuple[Link | None, Receiver]:
+    if is_usual and iq:
+        return None, averaging_receiver(rng)
+    if is_usual:
+        return random_link(rng, "tmds", rng.choice(_USUAL_HARMONICS)), usual_receiver(rng)
+    receiver = random_receiver(rng, size_px=size_px)
+    if iq and rng.random() < _USUAL_IQ_SHARE:
+        return None, replace(receiver, kind="complex", holds_samples=False)
+    return None, receiver
 
 
 def _zoomed(planes: np.ndarray, zoom: float) -> np.ndarray:
