@@ -14,7 +14,7 @@ from rasterleak.denoise.panels import with_panels
 from rasterleak.errors import InputError, SettingError
 from rasterleak.files.images import dark_on_light, render
 from rasterleak.files.output import PathLike
-from rasterleak.frame import Frame
+from rasterleak.frame import Frame, FrameKind
 
 _SMALLEST_HALVED_PX = 64
 _SURENESS_WINDOW = (97, 25)  # columns and lines, at half size
@@ -34,7 +34,7 @@ def restore(frame: Frame | np.ndarray, *, model: Model | PathLike | None = None)
     frame = frame if isinstance(frame, Frame) else Frame.from_array(frame)
     if not np.isfinite(frame.data).all():
         raise SettingError("this frame holds values that are not finite.")
-    model = restorer_for(frame, model)
+    model = restorer_for(frame.kind, model)
     stated = model.description
     form = (stated.normalisation, tuple(stated.inputs), len(stated.outputs))
     if form == (STRETCHED, ("grey",), 1):  # the video-frames paper's networks
@@ -50,9 +50,14 @@ def restore(frame: Frame | np.ndarray, *, model: Model | PathLike | None = None)
     return Restored(with_panels(frame, *planes), planes[1])
 
 
-def restorer_for(frame: Frame, model: Model | PathLike | None = None) -> Model:
+def restorer_for(kind: FrameKind, model: Model | PathLike | None = None) -> Model:
     """The model that is given, or else the shipped one for this kind of frame."""
-    return load_model(model or (IQ_RESTORER if frame.kind == "complex" else None))
+    return load_model(model or (IQ_RESTORER if kind == "complex" else None))
+
+
+def as_restored_from(frame: Frame, model: Model) -> Frame:
+    """The frame that `restore` draws its result from: this one, less any ghost."""
+    return without_ghost(frame, _run(model, frame)[1]) or frame
 
 
 def _run(model: Model, frame: Frame) -> np.ndarray:

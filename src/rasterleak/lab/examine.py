@@ -36,7 +36,7 @@ def examine(
     screen: np.ndarray | None = None,
 ) -> Examined:
     """Cut off the blanking, restore, and align. The screen lends its geometry and nothing else."""
-    restorer = restorer_for(whole, model)
+    restorer = restorer_for(whole.kind, model)
     cropped = _restored(crop_to_picture(whole, mode), restorer)
     if screen is None:
         return cropped

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import itertools
 import shutil
+import statistics
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -14,8 +15,8 @@ from typing import Any
 
 import numpy as np
 
-from rasterleak.denoise.model import Model, load_model
-from rasterleak.denoise.restore import restore
+from rasterleak.denoise.model import IQ_RESTORER, SHIPPED, Model, load_model
+from rasterleak.denoise.restore import as_restored_from, restore, restorer_for
 from rasterleak.errors import InputError
 from rasterleak.files.output import PathLike, protect_inputs, staged
 from rasterleak.files.pairs import list_pairs
@@ -34,9 +35,8 @@ from rasterleak.training.restorer_plan import restorer_batches
 from rasterleak.training.settings import fingerprint
 from rasterleak.training.simulated import CROP_PX
 
-_RATE = 0.0015
-_BATCH_SIZE = 8
-_KEPT_SHARE = 0.5  # of the change in the weights; the whole of it suits only the screens learnt
+_RATE = 0.002
+_BATCH_SIZE = 12
 _HELD_OUT_SHARE = 0.25
 _MOST_CHECKED = 12  # frames
 _MOST_LINES_CHECKED = 24  # of each
@@ -80,15 +80,15 @@ def calibrate(
     """
     deadline = time.monotonic() + 60 * minutes
     options, output = Options(**settings), Path(output)
-    listed, base = list_pairs(pairs), load_model(options.model)
-    protect_inputs(
-        [output], [base.path, *(path for pair in listed for path in vars(pair).values())]
-    )
+    listed = list_pairs(pairs)
+    models = options.model, SHIPPED["restorer"], IQ_RESTORER
+    protect_inputs([output], [*models, *(path for pair in listed for path in vars(pair).values())])
     lettering = load_lettering(map(Path, fonts), map(Path, words))
     require_screens(pairs, len({pair.screen for pair in listed}), 2, "has")
-    network = load_network(base)
-    if not isinstance(network, Restorer):
-        raise InputError(base.path, "only a model from train restorer or calibrate is calibrated.")
+    if options.model and not isinstance(load_network(load_model(options.model)), Restorer):
+        raise InputError(
+            options.model, "only a model from train restorer or calibrate is calibrated."
+        )
     seconds = 60 * minutes * _ALIGNING_SHARE
     aligned, left_out = align_pairs(
         listed, options, least_px=CROP_PX, seconds=seconds, progress=progress
@@ -96,6 +96,8 @@ def calibrate(
     known = {one.pair.screen: one.screen for one in aligned}
     screens = list(known)
     require_screens(pairs, len(screens), 2, "aligned with", left_out)
+    kind = statistics.mode(one.frame.kind for one in aligned)
+    base = restorer_for(kind, options.model)
 
     progress("Reading the screens", 0)
     shuffled = (screens[index] for index in np.random.default_rng(seed).permutation(len(screens)))
@@ -109,19 +111,18 @@ def calibrate(
     before = check(base)
     reserve_s = time.monotonic() - started + _EXPORT_S
 
-    samples = _samples([one for one in aligned if one.pair.screen not in held_out])
+    samples = _samples([one for one in aligned if one.pair.screen not in held_out], base)
     del aligned
+    network = load_network(base)
     job = Job(
         network,
         muon_with_adam(network, _RATE),
-        lambda rng: restorer_batches(rng, lettering, samples, _BATCH_SIZE),
+        lambda rng: restorer_batches(rng, lettering, samples, _BATCH_SIZE, iq=kind == "complex"),
         restorer_loss,
         f"{base.sha256} on {fingerprint(pair.capture for pair in listed)} from seed {seed}",
     )
     left_minutes = max(deadline - time.monotonic() - reserve_s, 6 * minutes) / 60
     history = fit(job, checkpoint_of(output), minutes=left_minutes, seed=seed, progress=progress)
-    for learnt, earlier in zip(network.parameters(), load_network(base).parameters(), strict=True):
-        learnt.data.lerp_(earlier.data, 1 - _KEPT_SHARE)
     run = {"data": f"{len(samples)} frames of one bench", "seed": seed, **history.summary()}
     with TemporaryDirectory() as folder:
         tuned = Path(folder, "tuned.onnx")
@@ -134,10 +135,12 @@ def calibrate(
     return Calibration(before, after, improved, len(samples), tuple(held_out), tuple(left_out))
 
 
-def _samples(aligned: Sequence[Aligned]) -> list[Sample]:
+def _samples(aligned: Sequence[Aligned], model: Model) -> list[Sample]:
     screens = {one.pair.screen: one.pixels for one in aligned}
     targets = {path: screen_target(pixels) for path, pixels in screens.items()}
-    return [Sample.of(one.frame, targets[one.pair.screen]) for one in aligned]
+    return [
+        Sample.of(as_restored_from(one.frame, model), targets[one.pair.screen]) for one in aligned
+    ]
 
 
 def _check(aligned: Sequence[Aligned], ocr: OcrName, progress: Progress, model: Model) -> Check:

@@ -18,6 +18,7 @@ _LEAST_CONTRAST = 0.3
 _RULE_PX = 101  # longer than any stroke of a letter
 _INKY = 0.04  # a crop with this much ink is always taken, and one with none seldom
 _BLANK_KEPT = 0.12
+_STRETCH = 0.25
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,24 +34,31 @@ class Sample:
 
 
 def screen_target(screen: np.ndarray) -> np.ndarray:
-    """A screen's grey picture and its ink: what stands out from the paper around it, less rules."""
+    """A screen's ink, as both targets: what stands out from the paper around it, less rules.
+
+    A network that must also learn from a few screens which panels are dark loses the text on them.
+    """
     grey = to_bytes(to_grey(screen))
     contrast = cv2.absdiff(grey, cv2.medianBlur(grey, _PAPER_WINDOW_PX)) / np.float32(255)
     for shape in ((1, _RULE_PX), (_RULE_PX, 1)):
         contrast -= cv2.morphologyEx(contrast, cv2.MORPH_OPEN, np.ones(shape, np.uint8))
     fullest = cv2.blur(cv2.dilate(contrast, np.ones((15, 41), np.uint8)), (21, 7))
-    return np.stack([grey, to_bytes(1 - contrast / np.maximum(fullest, _LEAST_CONTRAST))])
+    return np.stack([to_bytes(1 - contrast / np.maximum(fullest, _LEAST_CONTRAST))] * 2)
 
 
 def paired_crops(
     rng: np.random.Generator, samples: Sequence[Sample]
 ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    """Endless crops, mostly of text."""
+    """Endless crops, mostly of text.
+
+    Each line leaks by itself, so repeating or dropping some gives a true pair with another font.
+    """
     lines, columns = CROP_PX
     while True:
         sample = samples[int(rng.integers(len(samples)))]
         top, left = rng.integers(np.subtract(sample.target.shape[1:], CROP_PX) + 1)
-        where = np.s_[:, top : top + lines, left : left + columns]
+        picked = top + np.arange(lines) * np.exp(rng.uniform(-_STRETCH, _STRETCH)) + rng.random()
+        where = np.s_[:, picked.astype(int) % sample.target.shape[1], left : left + columns]
         target = sample.target[where] / np.float32(255)
         if rng.random() < _BLANK_KEPT + (1 - target[1].mean()) / _INKY:
             yield sample.planes[where] * np.float32(np.exp(rng.normal(0, 0.1))), target
