@@ -13,7 +13,7 @@ from rasterleak.simulate.receiver import Receiver
 SIZES = {
     "small": (640, 480, 0.05, 0.002, 40),
     "usual": (1600, 900, 0.5, 0.02, 400),
-    "large": (5120, 2880, 5, 0.2, 4000),
+    "large": (6400, 2250, 5, 0.2, 4000),
 }
 COMMANDS = (
     "--help",

@@ -44,6 +44,12 @@ def test_the_picture_shows_a_dark_bar_and_not_stripes(page, leak, polarity):
     assert np.median(restore(leak(page, stripes=0.5)).picture, axis=1).min() > 0.5
 
 
+def test_a_drifting_level_is_not_taken_for_a_panel(page, leak):
+    data = leak(page).data
+    drifting = data + np.linspace(0, 8 * data.std(), len(data))[:, None]
+    assert np.median(restore(drifting).picture, axis=1).min() > 0.5
+
+
 def test_gain_offset_and_phase_change_nothing(page, leak):
     data = leak(page, kind="complex").data
     changed = (data * np.exp(0.2j) + 40) * 1e-9

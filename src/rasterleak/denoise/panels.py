@@ -14,6 +14,7 @@ from rasterleak.frame import Frame
 _CELL_PX = (4, 8)  # lines and columns
 _MEDIAN_CELLS = 7  # so that stripes and stray ink leave no mark
 _LEAST_CONTRAST = 1.5  # times the frame's fine detail, for frames with little text
+_LEAST_LEVELLING = 1.15  # how much more must be page for a drift to be believed
 _RAMP = (0.25, 0.6)  # the departure from the page, in text contrasts, from no shade to a full one
 _TOWARDS_TEXT, _AWAY_FROM_TEXT = 0.85, 0.2  # the full shade; TMDS puts some greys beyond white
 
@@ -46,12 +47,25 @@ def _departure(levels: np.ndarray, coverage: np.ndarray) -> np.ndarray:
     )
     around = cv2.blur(sums, (9, 9)) / cv2.blur(weights, (9, 9))
     paper = (sums + 0.3 * around) / (weights + 0.3)
-    ordered, quarter = np.sort(paper, axis=None), paper.size // 4
-    page = ordered[(ordered[quarter:] - ordered[:-quarter]).argmin() + quarter // 2]
 
     levels, strokes = levels[::3], coverage[::3] - cv2.blur(coverage[::3], (33, 1))
     contrast = (strokes * levels).sum() / (np.square(strokes).sum() + 1)
     least = _LEAST_CONTRAST * (levels - cv2.blur(levels, (17, 1))).std()
-    departure = (paper - page) * np.sign(contrast) / max(abs(contrast), least, 1e-6)
-    counts = np.rint(64 * departure + 128).clip(0, 255).astype(np.uint8)  # wide medians take bytes
-    return cv2.medianBlur(counts, _MEDIAN_CELLS) / np.float32(64) - 2
+    paper *= np.sign(contrast) / max(abs(contrast), least, 1e-6)
+    plain, levelled = _less_page(paper), _less_page(paper - _drift(paper))
+    pages = [np.mean(np.abs(one) < _RAMP[0]) for one in (plain, levelled)]
+    return levelled if pages[1] > _LEAST_LEVELLING * pages[0] else plain
+
+
+def _less_page(paper: np.ndarray) -> np.ndarray:
+    ordered, quarter = np.sort(paper, axis=None), paper.size // 4
+    page = ordered[(ordered[quarter:] - ordered[:-quarter]).argmin() + quarter // 2]
+    counts = np.rint(64 * (paper - page) + 128).clip(0, 255)  # a wide median takes only bytes
+    return cv2.medianBlur(counts.astype(np.uint8), _MEDIAN_CELLS) / np.float32(64) - 2
+
+
+def _drift(paper: np.ndarray) -> np.ndarray:
+    """What a wandering phase or gain adds to whole lines. Unlike a bar, it makes no steps."""
+    steps = np.pad(np.median(np.diff(paper, axis=0), axis=1), (11, 10), "symmetric")
+    slopes = np.median(np.lib.stride_tricks.sliding_window_view(steps, 21), axis=1)
+    return np.cumsum(slopes)[:, None]
