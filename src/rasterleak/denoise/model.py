@@ -11,7 +11,7 @@ from typing import Annotated, Any
 import msgspec
 import numpy as np
 
-from rasterleak.denoise.runtime import open_session, run_in_tiles
+from rasterleak.denoise.runtime import open_session, run_in_tiles, run_once
 from rasterleak.errors import InputError
 from rasterleak.files.output import PathLike
 from rasterleak.files.stored import decode
@@ -56,7 +56,7 @@ class Model:
 
     def run(self, planes: np.ndarray) -> np.ndarray:
         try:
-            result = self.session.run(None, {self.session.get_inputs()[0].name: planes[None]})[0][0]
+            result = run_once(self.session, planes)
         except Exception as error:  # ONNX Runtime's errors share no narrower class
             raise InputError(self.path, f"this model fails to run: {error}") from error
         expected = (len(self.description.outputs), *planes.shape[1:])

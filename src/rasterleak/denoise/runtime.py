@@ -12,6 +12,7 @@ import numpy as np
 from rasterleak.cores import usable_cores
 
 _EXTERNAL_FOLDER = "session.model_external_initializers_file_folder_path"
+_LARGE_VALUES = 1 << 19
 _PROVIDERS = ("CUDAExecutionProvider", "DmlExecutionProvider", "CPUExecutionProvider")
 
 
@@ -22,13 +23,23 @@ def open_session(content: bytes, *, threads: int | None = None) -> Any:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads or usable_cores()
     options.log_severity_level = 4
-    options.enable_cpu_mem_arena = False  # an arena never gives back the largest page's memory
+    options.enable_mem_pattern = False  # it doubles the memory when a size recurs
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
     # A model could otherwise name any file in the working folder as its weights.
     options.add_session_config_entry(_EXTERNAL_FOLDER, os.devnull)
     available = onnxruntime.get_available_providers()
     providers = [provider for provider in _PROVIDERS if provider in available]
     return onnxruntime.InferenceSession(content, options, providers)
+
+
+def run_once(session: Any, planes: np.ndarray) -> np.ndarray:
+    """A network's first output for one input. The memory that a large one took is given back."""
+    import onnxruntime
+
+    options = onnxruntime.RunOptions()
+    if planes.size > _LARGE_VALUES:
+        options.add_run_config_entry("memory.enable_memory_arena_shrinkage", "cpu:0")
+    return session.run(None, {session.get_inputs()[0].name: planes[None]}, options)[0][0].copy()
 
 
 def run_in_tiles(

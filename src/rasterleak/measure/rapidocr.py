@@ -18,7 +18,7 @@ import cv2
 import numpy as np
 
 from rasterleak.cores import usable_cores
-from rasterleak.denoise.runtime import open_session, run_in_tiles
+from rasterleak.denoise.runtime import open_session, run_in_tiles, run_once
 from rasterleak.errors import MissingDependencyError
 from rasterleak.frame import Box
 from rasterleak.text import TextLine
@@ -85,8 +85,7 @@ class RapidOcr:
 
 
 def _run(session: Any, grey: np.ndarray) -> np.ndarray:
-    colour = np.repeat(grey[None, None] / np.float32(127.5) - 1, 3, axis=1)
-    return session.run(None, {session.get_inputs()[0].name: colour})[0][0]
+    return run_once(session, np.repeat(grey[None] / np.float32(127.5) - 1, 3, axis=0))
 
 
 def _is_latin(character: str) -> bool:

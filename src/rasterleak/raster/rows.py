@@ -125,7 +125,9 @@ def detect_lines(
     A switching supply on the same cable has lines too, and is often stronger than the video. So a
     standard rate comes first, and lines at any other rate count only if they make frames.
     """
-    found = detect(recording, mode=mode, progress=progress)
+    found = detect(recording, mode=mode, thorough=False, progress=progress)
+    if not any(timing.mode for timing in found.timings):
+        found = detect(recording, mode=mode, progress=progress)
     timings = sorted(found.timings, key=lambda timing: timing.mode is None)[:1]
     rates_hz = list(filter(is_listed_line_rate, found.loose_rates_hz))
     if timings and (timings[0].mode or not rates_hz):

@@ -155,11 +155,9 @@ def filtered(recording: Recording, taps: np.ndarray, first_lag: int, offset: flo
 
     def read(start: int, count: int) -> np.ndarray:
         first = start - first_lag - len(taps) + 1
-        places = np.arange(first, start + count - first_lag).clip(0, recording.samples - 1)
+        places = np.arange(first, start + max(count, 1) - first_lag).clip(0, recording.samples - 1)
         samples = recording.read(places[0], places[-1] - places[0] + 1)[places - places[0]]
-        size = fast_length(len(samples))
-        spectrum = np.fft.rfft(samples.astype(np.float64), size) * np.fft.rfft(taps, size)
-        return (np.fft.irfft(spectrum, size)[len(taps) - 1 :][:count] + offset).astype(np.float32)
+        return (np.convolve(samples, taps, "valid")[:count] + offset).astype(np.float32)
 
     return replace(recording, reader=read)
 

@@ -15,6 +15,7 @@ from rasterleak.simulate.recordings import check_snr
 MAX_SAMPLES = 60_000_000
 
 _WHITE_V = 0.7
+_BLOCK = 1 << 13  # samples, which stay in the cache
 _MARGIN_S = 3e-4  # simulated before and after, for the clamp to settle
 
 
@@ -35,17 +36,20 @@ class Video:
 
     def sample(self, first_px: float, step_px: float, count: int, aperture_px: float) -> np.ndarray:
         """Samples that are each the mean level over `aperture_px`."""
-        pixels = len(self.sums) - 1
-        ends = []
-        for edge in (first_px, first_px + aperture_px):
-            positions = edge + step_px * np.arange(count)
-            wholes = np.floor(positions)
-            frames = np.floor(wholes / pixels)
-            at = (wholes - frames * pixels).astype(np.intp)
-            below = self.sums[at]
-            below += (self.sums[at + 1] - below) * (positions - wholes)
-            ends.append(below + frames * self.sums[-1])
-        return ((ends[1] - ends[0]) / aperture_px).astype(np.float32)
+        samples = np.empty(count, np.float32)
+        for start in range(0, count, _BLOCK):
+            steps_px = step_px * np.arange(start, min(start + _BLOCK, count))
+            before, after = (self._sum(at + steps_px) for at in (first_px, first_px + aperture_px))
+            samples[start : start + _BLOCK] = (after - before) / aperture_px
+        return samples
+
+    def _sum(self, positions_px: np.ndarray) -> np.ndarray:
+        pixels, wholes = len(self.sums) - 1, np.floor(positions_px)
+        frames = np.floor(wholes / pixels)
+        at = (wholes - frames * pixels).astype(np.intp)
+        below = self.sums[at]
+        below += (self.sums[at + 1] - below) * (positions_px - wholes)
+        return below + frames * self.sums[-1]
 
 
 @dataclass(frozen=True)
@@ -62,13 +66,18 @@ class Clamp:
 
     def pick_up(self, probe: np.ndarray, sample_rate_hz: float) -> np.ndarray:
         size = fft.next_fast_len(len(probe), real=True)
-        s = (1j * fft.rfftfreq(size, 1 / sample_rate_hz)).astype(np.complex64)
+        spectrum = fft.rfft(np.pad(probe, (0, size - len(probe)), "wrap"))
+        for start in range(0, len(spectrum), _BLOCK):
+            part = spectrum[start : start + _BLOCK]
+            part *= self._response(np.arange(start, start + len(part)) * (sample_rate_hz / size))
+        return fft.irfft(spectrum, size, overwrite_x=True)[: len(probe)]
+
+    def _response(self, frequencies_hz: np.ndarray) -> np.ndarray:
+        s = (1j * frequencies_hz).astype(np.complex64)
         ring = s / self.ring_hz
         response = 1 + self.ring_gain * ring / (ring + self.ring_q * (1 + ring * ring))
         response *= self.gain * s / (s + self.low_hz) / (1 + s / self.high_hz)
-        response *= np.exp(-2 * np.pi * self.delay_s * s)
-        spectrum = fft.rfft(np.pad(probe, (0, size - len(probe)), "wrap"))
-        return fft.irfft(spectrum * response, size)[: len(probe)]
+        return response * np.exp(-2 * np.pi * self.delay_s * s)
 
 
 def random_clamp(rng: np.random.Generator) -> Clamp:

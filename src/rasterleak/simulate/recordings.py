@@ -11,6 +11,7 @@ import numpy as np
 
 from rasterleak.errors import SettingError
 from rasterleak.modes import VideoMode
+from rasterleak.raster.threads import in_parallel
 from rasterleak.recording import Capture, Recording
 from rasterleak.simulate.channel import propagate, random_channel
 from rasterleak.simulate.display import Clock, Content
@@ -126,7 +127,8 @@ def simulate_recording(
 
     def read(start: int, count: int) -> np.ndarray:
         first, skip = divmod(start, _CHUNK)
-        chunks = [chunk(first + n) for n in range(max(1, math.ceil((skip + count) / _CHUNK)))]
+        numbers = range(first, first + max(1, math.ceil((skip + count) / _CHUNK)))
+        chunks = list((in_parallel if len(numbers) > 8 else map)(chunk, numbers))
         return (np.concatenate(chunks) if chunks[1:] else chunks[0])[skip : skip + count]
 
     tuning = Capture(0, harmonic_hz - tuning_offset_hz if is_complex else None)
