@@ -162,6 +162,8 @@ def without_line(text, number, new=""):
         (PLAIN.replace("(s)", "(MS)"), "'MS'. Pass --sample-rate"),
         (rows("{a:.3f}").replace(".", ","), "decimal comma"),
         (rows("{n};1,234.5"), "thousands"),
+        (rows("{n};{a};1\xa0234,5"), "thousands"),
+        (without_line(PLAIN, 60, "nan,1,1\n"), "not all finite"),
         (rows("{t},{a} mV,{b}"), "not plain numbers"),
         ("Dear all,\nno numbers here.\n", "no table"),
         (",".join(["1"] * 100_000), "a sample a row"),

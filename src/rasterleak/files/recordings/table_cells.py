@@ -8,7 +8,7 @@ import re
 DIGITS = r"[-+−]?(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:e[-+−]?\d+)?"
 NUMBER = re.compile(rf"{DIGITS}|[-+−]?(?:inf|infinity|∞|nan)", re.I | re.ASCII)
 _DRESSED = re.compile(
-    rf"\({DIGITS}\)|{DIGITS}(-| ?[pnuµμm]?[VAs])|[-+]?\d+([.,' ]\d\d\d)+[.,]\d+", re.I
+    rf"\({DIGITS}\)|{DIGITS}(-| ?[pnuµμm]?[VAs])|[-+]?\d+([.,'’\s]\d\d\d)+[.,]\d+", re.I
 )
 Row = list[str]
 

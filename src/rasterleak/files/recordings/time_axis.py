@@ -51,7 +51,7 @@ class TimeAxis:
             times = np.concatenate([[self._last], times])
         self._last = float(times[-1])
         with np.errstate(invalid="ignore", over="ignore"):
-            steps = np.nan_to_num(np.diff(times), nan=-math.inf)
+            steps = np.nan_to_num(np.diff(times), nan=-math.inf, posinf=-math.inf, neginf=-math.inf)
         if len(steps):
             low, high = steps.argmin(), steps.argmax()
             self._shortest = min(self._shortest, (float(steps[low]), float(times[low + 1])))
@@ -67,14 +67,16 @@ class TimeAxis:
             return UNSTATED, []
         (shortest, short_at), (longest, long_at) = self._shortest, self._longest
         # Times rounded to coarser than a sample repeat, and their steps grow tenfold at a decade.
-        if shortest < 0:
+        if shortest == -math.inf or not math.isfinite(span):
+            fault = "The times are not all finite"
+        elif shortest < 0:
             fault = f"The times go backwards at {short_at:.10g}"
         elif longest > self._usual * (10.5 if self._repeats else 1.5):
             fault = f"The times jump at {long_at:.10g}"
         elif not self._repeats and shortest < self._usual / 2.5:
             fault = f"The times are not evenly spaced near {short_at:.10g}"
         elif not 0 < span * unit_s < math.inf:
-            fault = "The times are not finite"
+            fault = "The times span no finite interval"
         else:
             rate_hz = (self._count - 1) / (span * unit_s)
             repeats = f"{self._repeats} times repeat the one before, and were taken to be rounded."
