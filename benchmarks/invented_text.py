@@ -6,6 +6,7 @@ python benchmarks/invented_text.py --pairs DIR   the errors in what is reported,
 
 import argparse
 from collections import Counter
+from dataclasses import replace
 
 import numpy as np
 from rapidfuzz import fuzz
@@ -16,12 +17,18 @@ from rasterleak.lab.known import open_screen
 from rasterleak.simulate.receiver import random_receiver, receive
 
 
-def empty_frame(rng, number):
+def empty_frame(rng, number, is_complex):
     """Half come from the simulated receiver; the rest are made in ways that training never saw."""
     shape = (384, 640)
     if number % 2:
         receiver = random_receiver(rng, size_px=60)
+        receiver = replace(receiver, kind="complex") if is_complex else receiver
         return receive(np.zeros(shape, np.complex64), receiver, rng)
+    data = stripes(rng, shape)
+    return rasterleak.Frame.from_array(data + 1j * stripes(rng, shape) if is_complex else data)
+
+
+def stripes(rng, shape):
     rows, columns = np.indices(shape)
     data = rng.choice([rng.normal, rng.rayleigh, rng.laplace, rng.uniform])(size=shape)
     for _ in range(rng.integers(4)):
@@ -30,13 +37,13 @@ def empty_frame(rng, number):
         data += rng.uniform(0.3, 4) * (np.sign(wave) if rng.random() < 0.5 else wave)
     data += rng.choice([0, 1]) * rng.normal(size=(1, shape[1]))
     data += rng.choice([0, 1]) * rng.normal(size=(shape[0], 1))
-    return rasterleak.Frame.from_array(data)
+    return data
 
 
-def noise(count, ocr):
+def noise(count, ocr, is_complex):
     rng, verdicts, characters = np.random.default_rng(2027), Counter(), 0
     for number in range(count):
-        found = rasterleak.assess(empty_frame(rng, number), ocr=ocr)
+        found = rasterleak.assess(empty_frame(rng, number, is_complex), ocr=ocr)
         verdicts[found.verdict] += 1
         characters += found.characters_read
         if found.text:
@@ -66,12 +73,13 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--pairs")
     parser.add_argument("--count", type=int, default=200)
+    parser.add_argument("--complex", action="store_true", help="make every noise frame complex")
     parser.add_argument("--ocr", default="rapidocr")
     arguments = parser.parse_args()
     if arguments.pairs:
         pairs(arguments.pairs, arguments.ocr)
     else:
-        noise(arguments.count, arguments.ocr)
+        noise(arguments.count, arguments.ocr, arguments.complex)
 
 
 if __name__ == "__main__":

@@ -8,7 +8,7 @@ import rasterleak
 from rasterleak import InputError, restore
 from rasterleak.denoise import restore as restoring
 from rasterleak.denoise.ghosts import without_ghost
-from rasterleak.denoise.model import SHIPPED
+from rasterleak.denoise.model import IQ_RESTORER, SHIPPED
 from rasterleak.simulate.channel import Channel
 from rasterleak.simulate.links import random_link
 from rasterleak.simulate.receiver import Receiver
@@ -111,9 +111,20 @@ def test_a_model_cannot_take_its_weights_from_another_file(tmp_path, monkeypatch
         rasterleak.load_model("a.onnx")
 
 
-def test_the_shipped_model_is_small_and_saw_only_simulation():
-    assert SHIPPED["restorer"].stat().st_size <= 15e6
-    assert {run["data"] for run in rasterleak.load_model().description.training} == {"simulation"}
+def test_the_shipped_weights_are_small_and_saw_only_simulation():
+    paths = SHIPPED["restorer"], IQ_RESTORER
+    assert sum(path.stat().st_size for path in paths) <= 15e6
+    runs = [run for path in paths for run in rasterleak.load_model(path).description.training]
+    assert {run["data"] for run in runs} == {"simulation"}
+
+
+def test_a_complex_frame_gets_weights_that_read_it_better(page, leak):
+    frames = [leak(page, kind="complex", samples_per_px=0.35, seed=seed) for seed in range(4)]
+    own, general = (
+        sum(likeness(restore(frame, model=model).ink, page) for frame in frames)
+        for model in (None, SHIPPED["restorer"])
+    )
+    assert own > general
 
 
 def test_a_strong_ghost_is_cancelled(page):

@@ -8,11 +8,13 @@ import rasterleak
 from rasterleak import InputError
 from rasterleak.denoise.inputs import normalise
 from rasterleak.denoise.model import SHIPPED
+from rasterleak.simulate.lettering import default_lettering
 from rasterleak.training import calibration, loop
 from rasterleak.training.export import load_network
 from rasterleak.training.optimiser import _orthogonal, muon_with_adam
 from rasterleak.training.paired import screen_target
 from rasterleak.training.restorer import restorer_loss
+from rasterleak.training.simulated import simulated_crops
 
 
 def blur_job(identity="blur"):
@@ -77,6 +79,12 @@ def test_a_model_file_alone_rebuilds_its_network(page, leak):
     with torch.no_grad():
         ink = network(torch.from_numpy(normalise(frame))[None])[0, 1]
     np.testing.assert_allclose(ink, rasterleak.load_model().run(normalise(frame))[1], atol=1e-3)
+
+
+@pytest.mark.parametrize(("iq", "least", "most"), [(False, 0.01, 0.3), (True, 0.8, 0.99)])
+def test_only_the_iq_restorer_sees_mostly_complex_frames(iq, least, most):
+    crops = simulated_crops(np.random.default_rng(0), default_lettering(), iq=iq)
+    assert least < np.mean([next(crops)[0][1].any() for _ in range(100)]) < most
 
 
 def test_train_writes_a_model_that_runs_and_names_no_path(tmp_path, command):

@@ -70,10 +70,10 @@ def run_in_tiles(
 
 def _spans(size: int, margin: int, tile: int) -> list[tuple[slice, slice, slice]]:
     """For each tile along one axis: what it reads, what it fills, and where that lies in it."""
-    step = size if size <= tile + 2 * margin else tile
+    edges = [0, *range(tile + margin, size - margin, tile), size]  # an outer tile has one margin
     spans = []
-    for start in range(0, size, step):
-        first, end = max(start - margin, 0), min(start + step, size)
+    for start, end in itertools.pairwise(edges):
+        first = max(start - margin, 0)
         spans.append(
             (slice(first, end + margin), slice(start, end), slice(start - first, end - first))
         )
