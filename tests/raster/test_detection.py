@@ -3,6 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from rasterleak import open_recording, simulate_file
 from rasterleak.modes import parse_mode
 from rasterleak.raster import detect, find_timing
 from rasterleak.recording import Capture, Recording
@@ -191,6 +192,11 @@ def test_a_leak_at_one_end_or_one_tuning_is_found(record):
     retuned = detect(replace(joined, captures=(Capture(0, 100e6), Capture(quiet.samples, 75e6))))
     assert_locked(retuned.timings[0])
     assert "75 MHz" in retuned.notes[0]
+
+
+def test_a_display_comes_before_a_switching_supply_that_makes_one_frame(tmp_path):
+    path = simulate_file(None, tmp_path / "clamp", link="clamp")
+    assert [one.total_lines for one in detect(open_recording(path)).timings][:1] == [806]
 
 
 def test_the_evidence_shows_the_carrier_and_the_frame(record):

@@ -107,7 +107,7 @@ def test_a_screens_ink_is_its_text_and_not_its_panels(page):
 def test_calibrate_lists_what_it_left_out_and_keeps_no_worse_model(pairs, tmp_path, monkeypatch):
     def ruin(job, checkpoint, **_):
         checkpoint.touch()
-        job.network.head.weight.data.neg_()
+        job.network.head.weight.data.zero_()
         return loop.History()
 
     monkeypatch.setattr(calibration, "fit", ruin)

@@ -95,7 +95,7 @@ def _detect_tuned(
             break
     assert found is not None
 
-    timings, notes = _name(found, mode)
+    timings, notes = _name(found, mode, shown.duration_s)
     if not timings and found.combs:
         timings, notes = _from_lines(found, mode, shown.duration_s)
     if timings and mode is not None and not _fits(timings[0], mode) and not thorough:
@@ -135,7 +135,9 @@ def _fits(timing: Timing, mode: VideoMode) -> bool:
     return fitted_mode(mode, timing.refresh_hz, timing.total_lines) is not None
 
 
-def _name(found: Findings, stated: VideoMode | None) -> tuple[list[Timing], list[str]]:
+def _name(
+    found: Findings, stated: VideoMode | None, duration_s: float
+) -> tuple[list[Timing], list[str]]:
     """The locks as timings, those in the stated mode first, and what is unsure about them."""
     timings, notes = [], []
     for lock in found.locks:
@@ -153,6 +155,8 @@ def _name(found: Findings, stated: VideoMode | None) -> tuple[list[Timing], list
                 f"This {mode.name} panel has {mode.total_lines} lines in all, which is in no "
                 f"standard, so its {mode.total_columns} columns in all are an estimate."
             )
+    # In a short recording, a switching supply can seem to make one frame of no standard.
+    timings.sort(key=lambda timing: timing.mode is None and timing.refresh_hz * duration_s < 2)
     if stated is not None and timings:
         timings.sort(key=lambda timing: not _fits(timing, stated))
         if not _fits(timings[0], stated):
