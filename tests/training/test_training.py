@@ -12,7 +12,7 @@ from rasterleak.simulate.lettering import default_lettering
 from rasterleak.training import calibration, loop
 from rasterleak.training.export import load_network
 from rasterleak.training.optimiser import _orthogonal, muon_with_adam
-from rasterleak.training.paired import screen_target
+from rasterleak.training.paired import screen_ink
 from rasterleak.training.restorer import restorer_loss
 from rasterleak.training.simulated import simulated_crops
 
@@ -100,7 +100,7 @@ def test_a_screens_ink_is_its_text_and_not_its_panels(page):
     screen = page.copy()
     screen[110:] = 40 + (255 - screen[110:]) * 0.7
     screen[260:262] = 255
-    ink = screen_target(screen)[1]
+    ink = screen_ink(screen)
     assert np.abs(ink.astype(int) - page[..., 0]).mean() < 2
 
 

@@ -7,8 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from rasterleak.assessment import Alignment, Pictures
-from rasterleak.denoise.model import Model
-from rasterleak.denoise.restore import restore, restorer_for
+from rasterleak.denoise.restore import restore
 from rasterleak.files.images import render
 from rasterleak.files.output import PathLike
 from rasterleak.frame import Frame
@@ -36,13 +35,12 @@ def examine(
     screen: np.ndarray | None = None,
 ) -> Examined:
     """Cut off the blanking, restore, and align. The screen lends its geometry and nothing else."""
-    restorer = restorer_for(whole.kind, model)
-    cropped = _restored(crop_to_picture(whole, mode), restorer)
+    cropped = _restored(crop_to_picture(whole, mode), model)
     if screen is None:
         return cropped
-    found = _aligned(cropped, restorer, screen)
+    found = _aligned(cropped, model, screen)
     if found is None and cropped.frame is not whole:  # the blanking may have been misplaced
-        found = _aligned(_restored(whole, restorer), restorer, screen)
+        found = _aligned(_restored(whole, model), model, screen)
     return found or cropped
 
 
@@ -51,12 +49,12 @@ def on_screen_grid(frame: Frame, alignment: Alignment) -> Frame:
     return replace(frame, data=data, active_area=None)
 
 
-def _restored(frame: Frame, model: Model) -> Examined:
+def _restored(frame: Frame, model: PathLike | None) -> Examined:
     restored = restore(frame, model=model)
     return Examined(frame, Pictures(render(frame), restored.picture, restored.ink))
 
 
-def _aligned(examined: Examined, model: Model, screen: np.ndarray) -> Examined | None:
+def _aligned(examined: Examined, model: PathLike | None, screen: np.ndarray) -> Examined | None:
     frame, pictures = examined.frame, examined.pictures
     alignment = align(pictures.raster, screen, ink=pictures.ink)
     if alignment is None:

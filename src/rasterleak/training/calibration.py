@@ -29,7 +29,7 @@ from rasterleak.simulate.lettering import load_lettering
 from rasterleak.training.export import load_network, network_file
 from rasterleak.training.loop import Job, checkpoint_of, fit
 from rasterleak.training.optimiser import muon_with_adam
-from rasterleak.training.paired import Sample, screen_target
+from rasterleak.training.paired import Sample, screen_ink
 from rasterleak.training.restorer import Restorer, restorer_loss
 from rasterleak.training.restorer_plan import restorer_batches
 from rasterleak.training.settings import fingerprint
@@ -137,10 +137,8 @@ def calibrate(
 
 def _samples(aligned: Sequence[Aligned], model: Model) -> list[Sample]:
     screens = {one.pair.screen: one.pixels for one in aligned}
-    targets = {path: screen_target(pixels) for path, pixels in screens.items()}
-    return [
-        Sample.of(as_restored_from(one.frame, model), targets[one.pair.screen]) for one in aligned
-    ]
+    inks = {path: screen_ink(pixels) for path, pixels in screens.items()}
+    return [Sample.of(as_restored_from(one.frame, model), inks[one.pair.screen]) for one in aligned]
 
 
 def _check(aligned: Sequence[Aligned], ocr: OcrName, progress: Progress, model: Model) -> Check:

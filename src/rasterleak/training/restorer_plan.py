@@ -12,7 +12,7 @@ from rasterleak.progress import Progress
 from rasterleak.simulate.lettering import Lettering
 from rasterleak.training.frame_data import load_patches
 from rasterleak.training.loop import Batches, Job, batched
-from rasterleak.training.paired import Sample, paired_crops, screen_target
+from rasterleak.training.paired import Sample, paired_crops, screen_ink
 from rasterleak.training.restorer import restorer_loss
 from rasterleak.training.settings import Plan, Settings
 from rasterleak.training.simulated import simulated_crops
@@ -28,7 +28,7 @@ def restorer_plan(name: str, settings: Settings, progress: Progress) -> Plan:
     patches = load_patches(settings, progress) if settings.pairs else None
     sources = patches.sources if patches else []
     pictures = (source.load() for source in sources[:: len(sources) // _MOST_PICTURES + 1])
-    samples = [Sample.of(Frame.from_array(a), screen_target(b)) for a, b in pictures]
+    samples = [Sample.of(Frame.from_array(a), screen_ink(b)) for a, b in pictures]
 
     def job() -> Job:
         network = settings.network("restorer")

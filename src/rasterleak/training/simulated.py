@@ -31,6 +31,7 @@ _PAGES_KEPT = 800  # drawing text is slow, so each page is seen through many cha
 _CROPS_PER_PAGE = 60
 _USUAL_SHARE = 0.6  # a small network learns far more of usual benches if it sees them most
 _USUAL_IQ_SHARE = 0.8
+_MADE_COMPLEX = 0.8  # of the other benches, for the restorer of complex frames
 _USUAL_SIZES_PX = (12, 30)
 _USUAL_HARMONICS = (2, 2, 2, 3, 3, 7, 8, 8, 8)
 _EMPTY_SHARE = 0.03
@@ -94,7 +95,7 @@ def _bench(
     if is_usual:
         return random_link(rng, "tmds", rng.choice(_USUAL_HARMONICS)), usual_receiver(rng)
     receiver = random_receiver(rng, size_px=size_px)
-    if iq and rng.random() < _USUAL_IQ_SHARE:
+    if iq and rng.random() < _MADE_COMPLEX:
         return None, replace(receiver, kind="complex", holds_samples=False)
     return None, receiver
 
